@@ -1,0 +1,161 @@
+#include "base/location.h"
+
+#include <string.h>
+
+static bool invalid(const char *text, const char *reason, GError **error)
+{
+    return fail(error, ERR_BAD_REQUEST, "Invalid location \"%.300s\": %s", text, reason);
+}
+
+static bool check_bytes(const char *text, GError **error)
+{
+    if (strlen(text) > LOCATION_MAX_BYTES)
+        return invalid(text, "longer than " G_STRINGIFY(LOCATION_MAX_BYTES) " bytes", error);
+    if (!g_utf8_validate(text, -1, NULL))
+        return invalid(text, "not UTF-8", error);
+    for (const char *c = text; *c; c++)
+        if (g_ascii_iscntrl(*c))
+            return invalid(text, "it holds a control character", error);
+    return true;
+}
+
+/* `segments` has no slash at its end. */
+static bool check_segments(const char *text, const char *segments, GError **error)
+{
+    for (const char *start = segments; *start;) {
+        size_t length = strcspn(start, "/");
+
+        if (length == 0)
+            return invalid(text, "it has an empty segment", error);
+        if (length <= 2 && strspn(start, ".") == length)
+            return invalid(text, "it has a dot segment", error);
+        start += length + (start[length] == '/');
+    }
+    return true;
+}
+
+static char *canonical_scheme(const char *text)
+{
+    char *scheme = *text == '/' ? g_strdup("file") : g_uri_parse_scheme(text);
+
+    if (g_strcmp0(scheme, "s3a") == 0 || g_strcmp0(scheme, "s3n") == 0)
+        scheme[2] = '\0';
+    return scheme;
+}
+
+/* What follows the scheme and its slashes: the path of a local file, else authority and path. */
+static const char *skip_scheme(const char *text, bool local, GError **error)
+{
+    const char *rest = *text == '/' ? text : strchr(text, ':') + 1;
+    bool slashes = *text != '/' && g_str_has_prefix(rest, "//");
+
+    if (slashes)
+        rest += 2;
+    if (local && *rest == '/')
+        return rest + 1;
+    if (local && slashes && !*rest)
+        return rest;
+    if (!local && slashes && *rest && *rest != '/')
+        return rest;
+    invalid(text,
+            local ? "a local path must be absolute, as in file:///data" : "it names no bucket",
+            error);
+    return NULL;
+}
+
+Location *location_parse_file(const char *text, GError **error)
+{
+    if (!check_bytes(text, error))
+        return NULL;
+
+    g_autofree char *scheme = canonical_scheme(text);
+    if (!scheme) {
+        invalid(text, "it needs a scheme, as in file:///data or s3://bucket/data", error);
+        return NULL;
+    }
+    bool local = g_str_equal(scheme, "file");
+    const char *rest = skip_scheme(text, local, error);
+    if (!rest)
+        return NULL;
+
+    size_t length = strlen(rest);
+    while (length > 0 && rest[length - 1] == '/')
+        length--;
+    g_autofree char *segments = g_strndup(rest, length);
+    if (!check_segments(text, segments, error))
+        return NULL;
+
+    Location *location = g_atomic_rc_box_new0(Location);
+    location->text = g_strconcat(scheme, "://", local && length ? "/" : "", segments, NULL);
+    location->authority = g_strndup(segments, local ? 0 : strcspn(segments, "/"));
+    location->path = location->text + strlen(scheme) + strlen("://") + strlen(location->authority);
+    location->path += *location->path == '/';
+    location->scheme = g_steal_pointer(&scheme);
+    return location;
+}
+
+Location *location_parse(const char *text, GError **error)
+{
+    if (strpbrk(text, "*?$")) {
+        invalid(text, "*, ? and $ are wildcards in storage policies", error);
+        return NULL;
+    }
+    return location_parse_file(text, error);
+}
+
+Location *location_join(const Location *folder, const char *relative, GError **error)
+{
+    g_autofree char *text = g_strconcat(folder->text, "/", relative, NULL);
+
+    return location_parse_file(text, error);
+}
+
+Location *location_ref(const Location *location)
+{
+    return g_atomic_rc_box_acquire((Location *)location);
+}
+
+static void location_clear(void *data)
+{
+    Location *location = data;
+
+    g_free(location->text);
+    g_free(location->scheme);
+    g_free(location->authority);
+}
+
+void location_unref(Location *location)
+{
+    g_atomic_rc_box_release_full(location, location_clear);
+}
+
+bool location_is_local(const Location *location)
+{
+    return g_str_equal(location->scheme, "file");
+}
+
+bool location_contains(const Location *outer, const Location *inner)
+{
+    size_t length = strlen(outer->text);
+
+    return strncmp(outer->text, inner->text, length) == 0 &&
+           (inner->text[length] == '\0' || inner->text[length] == '/');
+}
+
+bool location_overlaps(const Location *a, const Location *b)
+{
+    return location_contains(a, b) || location_contains(b, a);
+}
+
+GPtrArray *locations_new(void)
+{
+    return g_ptr_array_new_with_free_func((GDestroyNotify)location_unref);
+}
+
+bool locations_contain(const GPtrArray *folders, const Location *location)
+{
+    for (guint i = 0; i < folders->len; i++)
+        if (location_contains(folders->pdata[i], location))
+            return true;
+    return false;
+}

@@ -1,0 +1,47 @@
+/*
+ * A file or folder in storage, in canonical form. Locations are the security boundary, so code
+ * compares these and never the text that a client sent.
+ *
+ * `s3a` and `s3n` fold to `s3`; `/x` and `file:/x` fold to `file:///x`; trailing slashes go.
+ * A location is not a URL: nothing is percent-decoded.
+ */
+#pragma once
+
+#include "base/error.h"
+
+#define LOCATION_MAX_BYTES 2048
+
+/* Immutable and reference-counted. */
+typedef struct {
+    char *text;       /* scheme://authority/path, with no slash at the end */
+    char *scheme;     /* lower case */
+    char *authority;  /* the bucket; empty for local files */
+    const char *path; /* with no slash at either end; empty at the root */
+} Location;
+
+/*
+ * Parses a folder that someone may be given access to. Dot segments, empty segments, control
+ * bytes and the policy wildcards `*`, `?` and `$` are ERR_BAD_REQUEST.
+ */
+Location *location_parse(const char *text, GError **error);
+
+/* The same for one file, whose name may hold wildcards: engines put partition values in it. */
+Location *location_parse_file(const char *text, GError **error);
+
+/* The file or folder at `relative` below `folder`, checked as location_parse_file() does. */
+Location *location_join(const Location *folder, const char *relative, GError **error);
+
+Location *location_ref(const Location *location);
+void location_unref(Location *location);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Location, location_unref)
+
+bool location_is_local(const Location *location);
+
+/* Whether `inner` is `outer` or lies below it, by whole segments: t1 does not contain t10. */
+bool location_contains(const Location *outer, const Location *inner);
+bool location_overlaps(const Location *a, const Location *b);
+
+/* An empty array that owns the locations added to it. */
+GPtrArray *locations_new(void);
+/* Whether any of `folders` contains `location`. */
+bool locations_contain(const GPtrArray *folders, const Location *location);

@@ -1,0 +1,16 @@
+libraries += [
+  dependency('glib-2.0', version: '>= 2.68', include_type: 'system'),
+  dependency('jansson', version: '>= 2.13'),
+  dependency('libcrypto'),
+  dependency('libcurl'),
+  dependency('threads'),
+]
+sources += files(
+  'clock.c',
+  'digest.c',
+  'error.c',
+  'json.c',
+  'location.c',
+  'log.c',
+  'random.c',
+)

@@ -1,0 +1,24 @@
+/* The flags that every client subcommand shares: which catalog, as whom, and how to print. */
+#pragma once
+
+#include "base/error.h"
+
+typedef struct {
+    char *uri;        /* with no slash at its end */
+    char *credential; /* ID:SECRET; NULL for a catalog that asks for none */
+    char *warehouse;  /* NULL leaves the choice to the server */
+    char *data_dir;
+    gboolean json;
+} Connection;
+
+void connection_clear(Connection *connection);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Connection, connection_clear)
+
+/* A new table of flags, for Usage, that writes into `connection`. */
+GOptionEntry *connection_flags(Connection *connection);
+
+/*
+ * After flags_parse(), fills in what is unset from the server that the data directory belongs to.
+ * That server's root secret is used for its own URI only.
+ */
+bool connection_complete(Connection *connection, GError **error);

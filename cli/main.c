@@ -1,0 +1,68 @@
+#include <locale.h>
+#include <signal.h>
+#include <stdio.h>
+
+#include "base/log.h"
+#include "cli/command.h"
+
+enum {
+    EXIT_DONE,
+    EXIT_FAILED,
+    EXIT_USAGE
+};
+
+static const struct {
+    const char *name;
+    bool (*run)(int argc, char **argv, GError **error);
+    const char *summary;
+} commands[] = {
+    { NULL },
+};
+
+static void print_usage(FILE *out)
+{
+    fputs("Usage: kochab COMMAND [OPTION...]\n\nAn Apache Iceberg REST catalog.\n\nCommands:\n",
+          out);
+    for (size_t i = 0; commands[i].name; i++)
+        fprintf(out, "  %-8s %s\n", commands[i].name, commands[i].summary);
+    fputs("\nRun \"kochab COMMAND --help\" for its options.\n", out);
+}
+
+static bool run(int argc, char **argv, GError **error)
+{
+    if (g_str_equal(argv[0], "--version")) {
+        puts("kochab " KOCHAB_VERSION);
+        return true;
+    }
+    if (g_str_equal(argv[0], "--help") || g_str_equal(argv[0], "-h")) {
+        print_usage(stdout);
+        return true;
+    }
+    for (size_t i = 0; commands[i].name; i++)
+        if (g_str_equal(argv[0], commands[i].name))
+            return commands[i].run(argc, argv, error);
+    return fail(error, ERR_USAGE, "unknown command \"%s\"; see kochab --help", argv[0]);
+}
+
+int main(int argc, char **argv)
+{
+    /* Only the character set: numbers and dates keep the C locale's form. */
+    setlocale(LC_CTYPE, "");
+    signal(SIGPIPE, SIG_IGN);
+    if (argc < 2) {
+        print_usage(stderr);
+        return EXIT_USAGE;
+    }
+
+    g_autoptr(GError) error = NULL;
+    if (!run(argc - 1, argv + 1, &error)) {
+        g_autofree char *message = printable(error->message);
+        fprintf(stderr, "kochab: %s\n", message);
+        return error_is(error, ERR_USAGE) ? EXIT_USAGE : EXIT_FAILED;
+    }
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        perror("kochab: cannot write to standard output");
+        return EXIT_FAILED;
+    }
+    return EXIT_DONE;
+}

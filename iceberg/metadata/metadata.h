@@ -1,0 +1,52 @@
+/*
+ * One state of a table or a view: the content of one metadata.json file.
+ *
+ * A Metadata never changes, and threads may share it. Nothing here does I/O or reads a clock.
+ * Members that Kochab does not know survive every commit.
+ */
+#pragma once
+
+#include "base/json.h"
+
+typedef enum {
+    METADATA_TABLE,
+    METADATA_VIEW,
+} MetadataKind;
+
+typedef struct Metadata Metadata;
+
+/* Reads and validates uncompressed JSON. Anything that Iceberg would refuse is ERR_CORRUPT. */
+Metadata *metadata_parse(MetadataKind kind, GBytes *json, GError **error);
+
+Metadata *metadata_ref(const Metadata *metadata);
+void metadata_unref(Metadata *metadata);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Metadata, metadata_unref)
+
+/* What follows is borrowed from `metadata` unless it says otherwise. */
+
+/* The whole document: what is stored in the file and sent to clients. */
+GBytes *metadata_json(const Metadata *metadata);
+
+/* A new document with only the snapshots that refs point at, for `snapshots=refs`. */
+GBytes *metadata_json_refs_only(const Metadata *metadata);
+
+/*
+ * Every member but `snapshots`, `snapshot-log` and `metadata-log`, which stay serialized. Members
+ * that format version 1 may omit, such as `schemas` and `refs`, are filled in. Do not modify it.
+ */
+const json_t *metadata_head(const Metadata *metadata);
+
+const char *metadata_uuid(const Metadata *metadata); /* NULL in some version 1 tables */
+const char *metadata_location(const Metadata *metadata);
+const char *metadata_property(const Metadata *metadata, const char *key); /* NULL if unset */
+
+/* About how many bytes of memory it holds. */
+size_t metadata_footprint(const Metadata *metadata);
+
+/* A table's snapshots, in stored order; a view has none. Each is parsed into a new reference. */
+size_t metadata_snapshot_count(const Metadata *metadata);
+json_t *metadata_snapshot_at(const Metadata *metadata, size_t index);
+json_t *metadata_snapshot_by_id(const Metadata *metadata, int64_t id); /* NULL if unknown */
+
+/* A new array of the paths (char *) in `metadata-log`, oldest first. */
+GPtrArray *metadata_previous_files(const Metadata *metadata);

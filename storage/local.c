@@ -1,0 +1,194 @@
+#include "storage/local.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+typedef int Fd;
+
+/* Keeps errno, which callers read after leaving the scope. */
+static void fd_close(Fd fd)
+{
+    int saved = errno;
+
+    close(fd);
+    errno = saved;
+}
+G_DEFINE_AUTO_CLEANUP_FREE_FUNC(Fd, fd_close, -1)
+
+/* How to reach one file: `path` from the folder `root`, under openat2's `resolve` rules. */
+typedef struct {
+    int root;
+    const char *path;
+    uint64_t resolve;
+} Target;
+
+static bool find_target(const LocalRoots *roots, const Location *file, Target *target,
+                        GError **error)
+{
+    if (!roots) {
+        *target = (Target){ AT_FDCWD, file->text + strlen("file://"), 0 };
+        return true;
+    }
+    /* A link that stays beneath the root could still lead into another table. */
+    target->resolve = RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS;
+    return local_roots_resolve(roots, file, &target->root, &target->path, error);
+}
+
+static int open_at(const Target *target, const char *path, int flags)
+{
+    struct open_how how = { .flags = (uint64_t)flags | O_CLOEXEC, .resolve = target->resolve };
+
+    return (int)syscall(SYS_openat2, target->root, path, &how, sizeof how);
+}
+
+static bool fail_errno(const char *action, const Location *file, GError **error)
+{
+    if (errno == ELOOP)
+        return fail(error, ERR_FORBIDDEN, "Cannot %s %s: its path has a symbolic link", action,
+                    file->text);
+    /* These two come from the path that was asked for, and no retry cures them. */
+    ErrorCode code = errno == ENAMETOOLONG || errno == ENOTDIR ? ERR_BAD_REQUEST : ERR_IO;
+    return fail(error, code, "Cannot %s %s: %s", action, file->text, g_strerror(errno));
+}
+
+static int open_to_read(const LocalRoots *roots, const Location *file, uint64_t *size,
+                        GError **error)
+{
+    Target target;
+    if (!find_target(roots, file, &target, error))
+        return -1;
+
+    /* Without O_NONBLOCK, opening a named pipe would wait for its writer. */
+    g_auto(Fd) fd = open_at(&target, target.path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+    struct stat status;
+    if (fd < 0 && (errno == ENOENT || errno == ENOTDIR)) {
+        fail(error, ERR_NOT_FOUND, "Failed to open input stream for file: %s", file->text);
+        return -1;
+    }
+    if (fd < 0 || fstat(fd, &status) != 0) {
+        fail_errno("open", file, error);
+        return -1;
+    }
+    if (!S_ISREG(status.st_mode)) {
+        fail(error, ERR_CORRUPT, "%s is not a regular file", file->text);
+        return -1;
+    }
+    *size = (uint64_t)status.st_size;
+    return g_steal_fd(&fd);
+}
+
+static GBytes *read_exactly(int fd, const Location *file, uint64_t offset, size_t length,
+                            GError **error)
+{
+    g_autofree char *buffer = g_malloc(length + 1);
+
+    for (size_t done = 0; done < length;) {
+        ssize_t got =
+            TEMP_FAILURE_RETRY(pread(fd, buffer + done, length - done, (off_t)(offset + done)));
+        if (got < 0) {
+            fail_errno("read", file, error);
+            return NULL;
+        }
+        if (got == 0)
+            return fail_null(error, ERR_CORRUPT, "%s shrank while it was read", file->text);
+        done += (size_t)got;
+    }
+    return g_bytes_new_take(g_steal_pointer(&buffer), length);
+}
+
+GBytes *local_read(const LocalRoots *roots, const Location *file, size_t limit, GError **error)
+{
+    uint64_t size = 0;
+    g_auto(Fd) fd = open_to_read(roots, file, &size, error);
+
+    if (fd < 0)
+        return NULL;
+    if (size > limit)
+        return fail_null(error, ERR_TOO_LARGE, "%s has %" PRIu64 " bytes; the limit is %zu",
+                         file->text, size, limit);
+    return read_exactly(fd, file, 0, size, error);
+}
+
+GBytes *local_read_range(const LocalRoots *roots, const Location *file, uint64_t offset,
+                         size_t length, GError **error)
+{
+    uint64_t size = 0;
+    g_auto(Fd) fd = open_to_read(roots, file, &size, error);
+
+    if (fd < 0)
+        return NULL;
+    if (offset > size || length > size - offset)
+        return fail_null(error, ERR_CORRUPT, "%s ends at byte %" PRIu64 ", before the data wanted",
+                         file->text, size);
+    return read_exactly(fd, file, offset, length, error);
+}
+
+/* Opens the folder that holds `path`. With `create`, missing folders are made, durably. */
+static int open_parent(const Target *target, const char *path, bool create)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    int fd = open_at(target, folder, O_RDONLY | O_DIRECTORY);
+    if (fd >= 0 || errno != ENOENT || !create || g_str_equal(folder, path))
+        return fd;
+
+    g_auto(Fd) above = open_parent(target, folder, true);
+    g_autofree char *name = g_path_get_basename(folder);
+    if (above < 0 || (mkdirat(above, name, 0777) != 0 && errno != EEXIST) || fsync(above) != 0)
+        return -1;
+    return open_at(target, folder, O_RDONLY | O_DIRECTORY);
+}
+
+static bool write_all(int fd, GBytes *content)
+{
+    size_t left;
+    const char *next = g_bytes_get_data(content, &left);
+
+    while (left > 0) {
+        ssize_t written = TEMP_FAILURE_RETRY(write(fd, next, left));
+        if (written < 0)
+            return false;
+        next += written;
+        left -= (size_t)written;
+    }
+    return true;
+}
+
+bool local_create(const LocalRoots *roots, const Location *file, GBytes *content, GError **error)
+{
+    Target target;
+    if (!find_target(roots, file, &target, error))
+        return false;
+
+    g_auto(Fd) folder = open_parent(&target, target.path, true);
+    if (folder < 0)
+        return fail_errno("make the folder of", file, error);
+
+    /* O_EXCL follows no link, so the last step needs no resolve rules. */
+    g_autofree char *name = g_path_get_basename(target.path);
+    g_auto(Fd) fd = openat(folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (fd < 0)
+        return fail_errno("create", file, error);
+    if (write_all(fd, content) && fsync(fd) == 0 && fsync(folder) == 0)
+        return true;
+
+    fail_errno("write", file, error);
+    unlinkat(folder, name, 0);
+    return false;
+}
+
+bool local_delete(const LocalRoots *roots, const Location *file, GError **error)
+{
+    Target target;
+    if (!find_target(roots, file, &target, error))
+        return false;
+
+    g_auto(Fd) folder = open_parent(&target, target.path, false);
+    g_autofree char *name = g_path_get_basename(target.path);
+    if ((folder >= 0 && unlinkat(folder, name, 0) == 0) || errno == ENOENT || errno == ENOTDIR)
+        return true;
+    return fail_errno("delete", file, error);
+}

@@ -1,0 +1,1 @@
+sources += files('local.c', 'local_roots.c', 'storage.c')

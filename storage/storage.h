@@ -1,0 +1,33 @@
+/*
+ * Files at locations. All access goes through a Storage, which reaches only the folders that it
+ * was made for; any other location is ERR_FORBIDDEN. A scheme with no driver is ERR_UNSUPPORTED.
+ */
+#pragma once
+
+#include "base/location.h"
+#include "storage/local_roots.h"
+
+typedef struct Storage Storage;
+
+/*
+ * `folders` is an array of Location, which the Storage keeps a reference to. The server passes
+ * `roots`, which must outlive it. A client passes NULL, and has its user's own rights.
+ */
+Storage *storage_new(const LocalRoots *roots, GPtrArray *folders);
+void storage_free(Storage *storage);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Storage, storage_free)
+
+bool storage_reaches(const Storage *storage, const Location *file);
+
+/* The whole file. A missing one is ERR_NOT_FOUND, and one over `limit` bytes ERR_TOO_LARGE. */
+GBytes *storage_read(const Storage *storage, const Location *file, size_t limit, GError **error);
+
+/* Exactly `length` bytes from `offset`. A file that ends before them is ERR_CORRUPT. */
+GBytes *storage_read_range(const Storage *storage, const Location *file, uint64_t offset,
+                           size_t length, GError **error);
+
+/* Writes a new file, never over an old one. On success it survives a power cut. */
+bool storage_create(const Storage *storage, const Location *file, GBytes *content, GError **error);
+
+/* Succeeds if the file is gone afterwards, so it is safe to repeat. */
+bool storage_delete(const Storage *storage, const Location *file, GError **error);

@@ -1,0 +1,61 @@
+"""Fixtures for tests that drive the built program. A test that uses one runs on both databases."""
+
+import os
+from contextlib import ExitStack
+
+import pytest
+
+pytest.register_assert_rewrite("tests.support")
+
+from tests.support.postgres import Postgres  # noqa: E402
+from tests.support.server import Server  # noqa: E402
+
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    cluster = Postgres()
+    yield cluster
+    cluster.remove()
+
+
+@pytest.fixture(scope="session", params=["sqlite", "postgresql"])
+def database(request):
+    return request.param
+
+
+def server_factory(request, database, folder):
+    cluster = request.getfixturevalue("postgres") if database == "postgresql" else None
+    url = cluster.new_database() if cluster else None
+    with ExitStack() as running:
+
+        def start(*args, env=None, program=None):
+            server = Server(folder, cluster, url, args, env, program)
+            running.callback(server.stop)
+            server.start()
+            return server
+
+        yield start
+
+
+@pytest.fixture
+def start_server(request, database, tmp_path):
+    """Starts a server with extra flags on a new database. A second call starts a replica."""
+    yield from server_factory(request, database, tmp_path)
+
+
+@pytest.fixture(scope="module")
+def start_module_server(request, database, tmp_path_factory):
+    """The same, for a module whose tests share one server."""
+    yield from server_factory(request, database, tmp_path_factory.mktemp("module"))
+
+
+@pytest.fixture
+def server(start_server):
+    return start_server()
+
+
+@pytest.fixture
+def api(server):
+    return server.api()

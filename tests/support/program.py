@@ -1,0 +1,40 @@
+"""Runs the built program. TEST_BUILD_DIR names the build folder under test."""
+
+import os
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("TEST_BUILD_DIR", ROOT / "build")).resolve()
+KOCHAB = BUILD / "kochab"
+
+# Unlike any status that the program gives, so a report never passes for an expected failure.
+SANITIZER_EXIT = 99
+
+
+def environment(**extra: str) -> dict[str, str]:
+    """The caller's environment without settings that would reach the program."""
+    ours = ("KOCHAB_", "POLARIS_", "AWS_", "PYICEBERG_")
+    return {
+        **{name: value for name, value in os.environ.items() if not name.startswith(ours)},
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "G_SLICE": "always-malloc",
+        "G_DEBUG": "fatal-warnings",
+        "ASAN_OPTIONS": f"exitcode={SANITIZER_EXIT}",
+        "UBSAN_OPTIONS": f"exitcode={SANITIZER_EXIT}:halt_on_error=1:print_stacktrace=1",
+        **extra,
+    }
+
+
+def kochab(*args, status=0, env=None, cwd=None) -> subprocess.CompletedProcess[str]:
+    """Runs `kochab ARGS` to its end and asserts its exit status."""
+    done = subprocess.run(
+        [KOCHAB, *map(str, args)],
+        env=environment(**(env or {})),
+        cwd=cwd,
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
+    assert done.returncode == status, f"exit {done.returncode}\n{done.stdout}{done.stderr}"
+    return done
