@@ -2,13 +2,14 @@ libraries += [
   dependency('glib-2.0', version: '>= 2.68', include_type: 'system'),
   dependency('jansson', version: '>= 2.13'),
   dependency('libcrypto'),
-  dependency('libcurl'),
+  dependency('libcurl', version: '>= 7.80'),
   dependency('threads'),
 ]
 sources += files(
   'clock.c',
   'digest.c',
   'error.c',
+  'http.c',
   'json.c',
   'location.c',
   'log.c',
