@@ -1,0 +1,2 @@
+libraries += [dependency('libpq', version: '>= 14'), dependency('sqlite3', version: '>= 3.35')]
+sources += files('db.c', 'migrations.c', 'postgres.c', 'rows.c', 'sqlite.c')

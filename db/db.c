@@ -1,0 +1,205 @@
+#include "db/db.h"
+
+#include "base/lock.h"
+#include "db/driver.h"
+
+#define POOL_SIZE 16
+
+struct Db {
+    const Driver *driver;
+    char *address;
+
+    pthread_mutex_t mutex; /* protects the pool */
+    pthread_cond_t slot_freed;
+    GQueue idle; /* sessions, most recently used first */
+    int slots_in_use;
+
+    /* Where there can be one writer only, waiting here is quicker than SQLite's sleep and retry. */
+    pthread_mutex_t only_writer;
+};
+
+struct DbConn {
+    Db *db;
+    void *session;
+    bool holds_only_writer;
+    bool in_transaction;
+    GArray *queue;      /* of Statement */
+    GStringChunk *text; /* the queued statements' SQL and values */
+};
+
+static Db *db_open(const Driver *driver, const char *address, GError **error)
+{
+    g_autoptr(Db) db = g_new0(Db, 1);
+
+    db->driver = driver;
+    db->address = g_strdup(address);
+    pthread_mutex_init(&db->mutex, NULL);
+    pthread_cond_init(&db->slot_freed, NULL);
+    pthread_mutex_init(&db->only_writer, NULL);
+    return db_migrate(db, driver, error) ? g_steal_pointer(&db) : NULL;
+}
+
+Db *db_open_sqlite(const char *path, GError **error)
+{
+    return db_open(&sqlite_driver, path, error);
+}
+
+Db *db_open_postgres(const char *url, GError **error)
+{
+    return db_open(&postgres_driver, url, error);
+}
+
+void db_close(Db *db)
+{
+    g_assert(db->slots_in_use == 0);
+    g_queue_clear_full(&db->idle, db->driver->disconnect);
+    pthread_mutex_destroy(&db->mutex);
+    pthread_cond_destroy(&db->slot_freed);
+    pthread_mutex_destroy(&db->only_writer);
+    g_free(db->address);
+    g_free(db);
+}
+
+/* Takes one of the pool's slots, and with it an idle session if there is one. */
+static bool take_slot(Db *db, void **session, GError **error)
+{
+    struct timespec deadline = deadline_in(DB_TIMEOUT_MS);
+    LOCK_GUARD(&db->mutex);
+
+    while (db->slots_in_use == POOL_SIZE)
+        if (pthread_cond_clockwait(&db->slot_freed, &db->mutex, CLOCK_MONOTONIC, &deadline) &&
+            db->slots_in_use == POOL_SIZE)
+            return fail(error, ERR_UNAVAILABLE, "All %d database connections are busy", POOL_SIZE);
+    db->slots_in_use++;
+    *session = g_queue_pop_head(&db->idle);
+    return true;
+}
+
+static void return_slot(Db *db, void *session)
+{
+    LOCK_GUARD(&db->mutex);
+
+    if (session)
+        g_queue_push_head(&db->idle, session);
+    db->slots_in_use--;
+    pthread_cond_signal(&db->slot_freed);
+}
+
+static void statement_clear(void *statement)
+{
+    g_free(((Statement *)statement)->params);
+}
+
+DbConn *db_connect(Db *db, GError **error)
+{
+    void *session = NULL;
+    if (!take_slot(db, &session, error))
+        return NULL;
+
+    /* Found out later, a session lost while idle would make a commit's outcome unknown. */
+    if (session && !db->driver->is_alive(session))
+        g_clear_pointer(&session, db->driver->disconnect);
+    if (!session)
+        session = db->driver->connect(db->address, error);
+    if (!session) {
+        return_slot(db, NULL);
+        return NULL;
+    }
+
+    DbConn *conn = g_new0(DbConn, 1);
+    conn->db = db;
+    conn->session = session;
+    conn->queue = g_array_new(false, false, sizeof(Statement));
+    g_array_set_clear_func(conn->queue, statement_clear);
+    conn->text = g_string_chunk_new(2048);
+    return conn;
+}
+
+void db_release(DbConn *conn)
+{
+    Db *db = conn->db;
+
+    if (!db->driver->roll_back(conn->session))
+        g_clear_pointer(&conn->session, db->driver->disconnect);
+    if (conn->holds_only_writer)
+        pthread_mutex_unlock(&db->only_writer);
+    return_slot(db, conn->session);
+    g_array_unref(conn->queue);
+    g_string_chunk_free(conn->text);
+    g_free(conn);
+}
+
+static void enqueue(DbConn *conn, Statement statement, const DbParam *params)
+{
+    while (params[statement.param_count].type != DB_END)
+        statement.param_count++;
+    statement.sql = g_string_chunk_insert(conn->text, statement.sql);
+    statement.params = g_memdup2(params, statement.param_count * sizeof *params);
+    for (int i = 0; i < statement.param_count; i++)
+        if (params[i].text)
+            statement.params[i].text = g_string_chunk_insert(conn->text, params[i].text);
+    g_array_append_val(conn->queue, statement);
+}
+
+static DbRows *run_queue(DbConn *conn, GError **error)
+{
+    const Statement *batch = &g_array_index(conn->queue, Statement, 0);
+    DbRows *rows = conn->db->driver->run(conn->session, batch, conn->queue->len, error);
+
+    g_array_set_size(conn->queue, 0);
+    g_string_chunk_clear(conn->text);
+    /* A failed transaction must not go on: what remains of it would commit without its start. */
+    if (!rows)
+        conn->in_transaction = false;
+    return rows;
+}
+
+DbConn *db_begin(Db *db, DbLock lock, GError **error)
+{
+    /* Taken before a slot, so that waiting writers leave the pool to readers. */
+    bool only_writer = !db->driver->lock_structure;
+    struct timespec deadline = deadline_in(DB_TIMEOUT_MS);
+    if (only_writer && pthread_mutex_clocklock(&db->only_writer, CLOCK_MONOTONIC, &deadline) != 0)
+        return fail_null(error, ERR_UNAVAILABLE, "The database is busy with other writes");
+
+    DbConn *txn = db_connect(db, error);
+    if (!txn) {
+        if (only_writer)
+            pthread_mutex_unlock(&db->only_writer);
+        return NULL;
+    }
+    txn->holds_only_writer = only_writer;
+    txn->in_transaction = true;
+    db_write(txn, db->driver->begin);
+    if (lock == DB_LOCK_STRUCTURE && !only_writer)
+        db_write(txn, db->driver->lock_structure);
+    return txn;
+}
+
+bool db_commit(DbConn *txn, GError **error)
+{
+    g_assert(txn->in_transaction);
+    txn->in_transaction = false;
+    enqueue(txn, (Statement){ .kind = STATEMENT_COMMIT, .sql = "COMMIT" }, DB_PARAMS());
+
+    g_autoptr(DbRows) rows = run_queue(txn, error);
+    return rows != NULL;
+}
+
+DbRows *db_query_with(DbConn *conn, const char *sql, const DbParam *params, GError **error)
+{
+    enqueue(conn, (Statement){ .sql = sql }, params);
+    return run_queue(conn, error);
+}
+
+void db_write_with(DbConn *txn, const char *sql, const DbParam *params)
+{
+    g_assert(txn->in_transaction);
+    enqueue(txn, (Statement){ .sql = sql }, params);
+}
+
+void db_guard_with(DbConn *txn, ErrorCode code, const char *sql, const DbParam *params)
+{
+    g_assert(txn->in_transaction);
+    enqueue(txn, (Statement){ .kind = STATEMENT_GUARD, .guard_code = code, .sql = sql }, params);
+}

@@ -1,0 +1,155 @@
+/*
+ * The schema, as numbered steps. A released step never changes: add one.
+ *
+ * `bytewise_text` sorts by bytes. It is a domain in PostgreSQL, and plain TEXT to SQLite.
+ * Times are milliseconds since 1970. Booleans are 0 or 1.
+ */
+#include "db/driver.h"
+
+static const char *const first_schema[] = {
+    /*
+     * One tree of everything that has a name. A dropped table, view or catalog leaves the tree
+     * (its parent becomes NULL) and stays as a tombstone while files or jobs refer to it.
+     */
+    "CREATE TABLE entity ("
+    " id BIGINT PRIMARY KEY,"
+    " kind bytewise_text NOT NULL,"
+    " parent_id BIGINT REFERENCES entity (id) ON DELETE RESTRICT,"
+    " catalog_id BIGINT REFERENCES entity (id) ON DELETE RESTRICT,"
+    " ancestors TEXT NOT NULL,"           /* ids from the realm down, joined by spaces */
+    " name_class bytewise_text NOT NULL," /* kinds that share names share a class */
+    " name bytewise_text NOT NULL,"       /* a namespace's is its whole path, joined by byte 0x1F */
+    " version BIGINT NOT NULL,"
+    " properties TEXT NOT NULL," /* JSON, the user's */
+    " config TEXT NOT NULL,"     /* JSON, by kind */
+    " created_ms BIGINT NOT NULL,"
+    " updated_ms BIGINT NOT NULL,"
+    " uuid TEXT,"
+    " metadata_location TEXT,"
+    " metadata_sha256 TEXT,"
+    " owns_files BIGINT NOT NULL,"
+    " dropped_ms BIGINT,"
+    " dropped_from TEXT," /* the namespace's name */
+    " undrop_until_ms BIGINT,"
+    " UNIQUE (parent_id, name_class, name))",
+    "CREATE INDEX entity_by_catalog ON entity (catalog_id, kind, name)",
+
+    /* `auth_epoch` rises with every change to who may do what. */
+    "CREATE TABLE realm ("
+    " id BIGINT PRIMARY KEY REFERENCES entity (id),"
+    " name bytewise_text NOT NULL UNIQUE,"
+    " auth_epoch BIGINT NOT NULL,"
+    " signing_key TEXT NOT NULL)",
+
+    /* A folder, with a slash at its end, held by an entity or for a time by a staged create. */
+    "CREATE TABLE location_claim ("
+    " prefix bytewise_text NOT NULL,"
+    " owner_id BIGINT REFERENCES entity (id) ON DELETE CASCADE,"
+    " staged_by BIGINT,"
+    " expires_ms BIGINT,"
+    " CHECK ((owner_id IS NULL) = (staged_by IS NOT NULL AND expires_ms IS NOT NULL)))",
+    "CREATE INDEX claim_by_prefix ON location_claim (prefix)",
+    "CREATE INDEX claim_by_owner ON location_claim (owner_id, expires_ms)",
+
+    /* `generation` is in each token, and a token of an older one cannot be exchanged. */
+    "CREATE TABLE credential ("
+    " principal_id BIGINT PRIMARY KEY REFERENCES entity (id) ON DELETE CASCADE,"
+    " realm_id BIGINT NOT NULL,"
+    " client_id bytewise_text NOT NULL,"
+    " secret_hash TEXT NOT NULL,"
+    " previous_hash TEXT,"
+    " generation BIGINT NOT NULL,"
+    " rotation_required BIGINT NOT NULL,"
+    " UNIQUE (realm_id, client_id))",
+
+    /* Principals in principal roles, and principal roles in catalog roles. */
+    "CREATE TABLE role_member ("
+    " member_id BIGINT NOT NULL REFERENCES entity (id) ON DELETE CASCADE,"
+    " role_id BIGINT NOT NULL REFERENCES entity (id) ON DELETE CASCADE,"
+    " PRIMARY KEY (member_id, role_id))",
+    "CREATE INDEX member_by_role ON role_member (role_id)",
+
+    "CREATE TABLE privilege_grant ("
+    " role_id BIGINT NOT NULL REFERENCES entity (id) ON DELETE CASCADE,"
+    " securable_id BIGINT NOT NULL REFERENCES entity (id) ON DELETE CASCADE,"
+    " privilege bytewise_text NOT NULL,"
+    " PRIMARY KEY (role_id, securable_id, privilege))",
+    "CREATE INDEX grant_by_securable ON privilege_grant (securable_id)",
+
+    "CREATE TABLE idempotency ("
+    " principal_id BIGINT NOT NULL,"
+    " request_key bytewise_text NOT NULL,"
+    " request_sha256 TEXT NOT NULL,"
+    " answer TEXT NOT NULL,"
+    " expires_ms BIGINT NOT NULL,"
+    " PRIMARY KEY (principal_id, request_key))",
+    "CREATE INDEX idempotency_by_expiry ON idempotency (expires_ms)",
+
+    /* A worker leases a job by raising `attempts` and putting `due_ms` off. */
+    "CREATE TABLE job ("
+    " entity_id BIGINT NOT NULL REFERENCES entity (id) ON DELETE RESTRICT,"
+    " kind bytewise_text NOT NULL,"
+    " due_ms BIGINT NOT NULL,"
+    " attempts BIGINT NOT NULL,"
+    " last_error TEXT,"
+    " PRIMARY KEY (entity_id, kind))",
+    "CREATE INDEX job_by_due ON job (due_ms)",
+
+    "CREATE TABLE audit ("
+    " id BIGINT PRIMARY KEY,"
+    " at_ms BIGINT NOT NULL,"
+    " realm_id BIGINT NOT NULL,"
+    " principal TEXT," /* NULL for the server's own work */
+    " request_id TEXT,"
+    " operation TEXT NOT NULL,"
+    " entity_id BIGINT NOT NULL,"
+    " entity_name TEXT NOT NULL,"
+    " detail TEXT)",
+    "CREATE INDEX audit_by_time ON audit (at_ms)",
+    NULL,
+};
+
+/* Schema version N is the result of the first N steps. */
+static const char *const *const migrations[] = { first_schema };
+
+static void queue_all(DbConn *txn, const char *const *statements)
+{
+    for (; *statements; statements++)
+        db_write(txn, *statements);
+}
+
+static bool read_version(DbConn *txn, const Driver *driver, int64_t *version, GError **error)
+{
+    g_autoptr(DbRows) found = db_query(txn, error, driver->find_schema);
+    if (!found)
+        return false;
+    if (db_row_count(found) == 0) {
+        queue_all(txn, driver->prepare_schema);
+        db_write(txn, "CREATE TABLE schema_version (version BIGINT PRIMARY KEY)");
+    }
+
+    g_autoptr(DbRows) rows = db_query(txn, error, "SELECT max(version) FROM schema_version");
+    if (rows)
+        *version = db_get_int(rows, 0, 0);
+    return rows != NULL;
+}
+
+bool db_migrate(Db *db, const Driver *driver, GError **error)
+{
+    const int64_t newest = G_N_ELEMENTS(migrations);
+    g_autoptr(DbConn) txn = db_begin(db, DB_LOCK_STRUCTURE, error);
+    int64_t version = 0;
+
+    if (!txn || !read_version(txn, driver, &version, error))
+        return false;
+    if (version > newest || version < 0)
+        return fail(error, ERR_DATABASE,
+                    "The database has schema version %" PRId64 ", and this Kochab knows only up to "
+                    "%" PRId64 "; run a newer Kochab",
+                    version, newest);
+    for (; version < newest; version++) {
+        queue_all(txn, migrations[version]);
+        db_write(txn, "INSERT INTO schema_version VALUES ($1)", db_int(version + 1));
+    }
+    return db_commit(txn, error);
+}

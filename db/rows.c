@@ -1,0 +1,47 @@
+#include "db/rows.h"
+
+struct DbRows {
+    size_t columns;
+    GPtrArray *values; /* point into `text` */
+    GStringChunk *text;
+};
+
+DbRows *db_rows_new(size_t columns)
+{
+    DbRows *rows = g_new0(DbRows, 1);
+
+    rows->columns = columns;
+    rows->values = g_ptr_array_sized_new((guint)columns);
+    rows->text = g_string_chunk_new(1024);
+    return rows;
+}
+
+void db_rows_add(DbRows *rows, const char *value)
+{
+    g_ptr_array_add(rows->values, value ? g_string_chunk_insert(rows->text, value) : NULL);
+}
+
+void db_rows_free(DbRows *rows)
+{
+    g_ptr_array_unref(rows->values);
+    g_string_chunk_free(rows->text);
+    g_free(rows);
+}
+
+size_t db_row_count(const DbRows *rows)
+{
+    return rows->columns ? rows->values->len / rows->columns : 0;
+}
+
+const char *db_get_text(const DbRows *rows, size_t row, size_t column)
+{
+    g_assert(row < db_row_count(rows) && column < rows->columns);
+    return rows->values->pdata[row * rows->columns + column];
+}
+
+int64_t db_get_int(const DbRows *rows, size_t row, size_t column)
+{
+    const char *text = db_get_text(rows, row, column);
+
+    return text ? g_ascii_strtoll(text, NULL, 10) : 0;
+}
