@@ -1,0 +1,25 @@
+/* Our own access tokens: HS256 JWTs with Polaris's claims, signed with a realm's key. */
+#pragma once
+
+#include "auth/scope.h"
+
+/* Who a token speaks for. */
+typedef struct {
+    int64_t principal_id;
+    char *principal_name;
+    char *client_id;
+    int64_t generation; /* of the secret that it was first issued for */
+    Scope scope;
+} Identity;
+
+void identity_clear(Identity *identity);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Identity, identity_clear)
+
+/* A new string, to be stored with its realm. */
+char *token_key_generate(void);
+
+char *token_issue(const Identity *identity, const char *key, int64_t now_ms, int64_t lifetime_ms);
+
+/* Checks algorithm, signature, issuer and expiry. Every failure is ERR_UNAUTHORIZED. */
+bool token_verify(const char *token, const char *key, int64_t now_ms, Identity *identity,
+                  GError **error);
