@@ -7,6 +7,7 @@
 #include "writer/feed/xml_parse.h"
 
 #define ENCODING_CURE "; name the right encoding with --encoding NAME"
+#define UTF8_MARK "\xEF\xBB\xBF"
 #define HTML_SEARCH_BYTES 2048
 
 typedef struct {
@@ -22,7 +23,7 @@ static bool starts_with(Text text, const char *prefix, size_t length)
 /* The encoding that a byte order mark names, or NULL. */
 static const char *marked_encoding(Text text)
 {
-    if (starts_with(text, "\xEF\xBB\xBF", 3))
+    if (starts_with(text, UTF8_MARK, 3))
         return "UTF-8";
     if (starts_with(text, "\xFF\xFE\0\0", 4) || starts_with(text, "\0\0\xFE\xFF", 4))
         return "UTF-32";
@@ -50,13 +51,12 @@ static char *to_utf8(Text text, const char *encoding, size_t *length, GError **e
     return g_steal_pointer(&utf8);
 }
 
-/* Drops what editors, templates and transfers leave around a document, and XML forbids there. */
+/* Drops the byte order mark, and what editors and transfers leave at the end of a file. */
 static Text without_padding(Text text)
 {
-    while (starts_with(text, "\xEF\xBB\xBF", 3) || (text.length && g_ascii_isspace(*text.bytes))) {
-        size_t skipped = g_ascii_isspace(*text.bytes) ? 1 : 3;
-        text.bytes += skipped;
-        text.length -= skipped;
+    while (starts_with(text, UTF8_MARK, 3)) {
+        text.bytes += 3;
+        text.length -= 3;
     }
     /* The last NUL of unmarked UTF-16 is half of a character. */
     if (starts_with(text, "<\0", 2))
@@ -87,13 +87,17 @@ static bool read_json(Text text, const char *url, EntryList *list, GError **erro
 
 static bool read_text(Text text, bool is_utf8, const char *url, EntryList *list, GError **error)
 {
-    if (text.length == 0)
+    Text start = text;
+    for (; start.length && g_ascii_isspace(*start.bytes); start.length--)
+        start.bytes++;
+
+    if (start.length == 0)
         return fail(error, ERR_BAD_REQUEST, "the document is empty");
-    if (*text.bytes == '{' || *text.bytes == '[')
+    if (*start.bytes == '{' || *start.bytes == '[')
         return read_json(text, url, list, error);
-    if (*text.bytes != '<' && !starts_with(text, "\0<", 2))
+    if (*start.bytes != '<' && !starts_with(start, "\0<", 2))
         return fail(error, ERR_BAD_REQUEST, "not a feed: the document is neither XML nor JSON");
-    if (is_html(text))
+    if (is_html(start))
         return fail(error, ERR_BAD_REQUEST,
                     "not a feed but an HTML page; look in it for a link to RSS or Atom");
 

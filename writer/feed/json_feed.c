@@ -74,8 +74,10 @@ bool json_feed_read(const char *text, size_t length, const char *url, EntryList 
                     JSON_FEED_MAX_BYTES);
 
     g_autoptr(json_t) feed = json_parse(text, length, error);
+    if (!feed && !g_str_has_suffix(text, "}"))
+        return error_wrap(error, ERR_BAD_REQUEST, "the document is cut off before its last \"}\"");
     if (!feed)
-        return error_wrap(error, ERR_BAD_REQUEST, "the document is cut off or damaged");
+        return false;
 
     const char *version = json_get_string(feed, "version");
     const json_t *items = json_object_get(feed, "items");

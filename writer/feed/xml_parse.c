@@ -17,6 +17,7 @@ typedef xmlError ParserError;
 typedef struct {
     const char *unread;
     const char *end;
+    int skipped_lines;
     xmlParserCtxt *parser;
     xmlDoc *entities; /* holds only the entities that are declared or used */
     size_t expansion_bytes;
@@ -30,6 +31,13 @@ typedef struct {
 
 #define refuse(reader, ...) ((void)((reader)->error || fail(&(reader)->error, __VA_ARGS__)))
 
+static void limit_attributes(Reader *reader, int count)
+{
+    if (count > FEED_MAX_ATTRIBUTES)
+        refuse(reader, ERR_TOO_LARGE, "an element is over the limit of %d attributes",
+               FEED_MAX_ATTRIBUTES);
+}
+
 static int read_input(void *data, char *buffer, int size)
 {
     Reader *reader = data;
@@ -37,12 +45,11 @@ static int read_input(void *data, char *buffer, int size)
 
     /*
      * libxml2 compares each of a tag's attributes with all the others before it reports the tag,
-     * so a huge one must be caught while it is being read. Its array grows by doubling.
+     * so a huge one must be caught while it is being read. The sizes of the parser's arrays, which
+     * have room to spare, give a low estimate.
      */
-    if (parser && (parser->maxatts > 4 * ATTRIBUTE_SLOTS * FEED_MAX_ATTRIBUTES ||
-                   parser->nsNr > 2 * FEED_MAX_ATTRIBUTES))
-        refuse(reader, ERR_TOO_LARGE, "an element is over the limit of %d attributes",
-               FEED_MAX_ATTRIBUTES);
+    if (parser)
+        limit_attributes(reader, MAX(parser->maxatts / ATTRIBUTE_SLOTS, parser->nsNr) / 4);
     if (reader->error)
         return 0;
 
@@ -52,13 +59,26 @@ static int read_input(void *data, char *buffer, int size)
     return length;
 }
 
+/* Two wrong encodings that libxml2 reports only as a fault of syntax. */
+static bool decoder_failed(const Reader *reader)
+{
+    const xmlParserInput *input = reader->parser ? reader->parser->input : NULL;
+    if (!input || !input->buf || !input->buf->encoder)
+        return false;
+
+    bool stopped_early = input->cur == input->end && xmlBufUse(input->buf->raw) > 0;
+    bool never_utf16 = !reader->elements && g_str_has_prefix(input->buf->encoder->name, "UTF-16");
+    return stopped_early || never_utf16;
+}
+
 static bool is_encoding_error(const xmlError *problem)
 {
     /* Before 2.12, bad UTF-8 has the same code as a control character. */
     if (problem->code == XML_ERR_INVALID_CHAR)
         return strstr(problem->message, "UTF-8") != NULL;
     return problem->domain == XML_FROM_I18N || problem->code == XML_IO_ENCODER ||
-           problem->code == XML_ERR_INVALID_ENCODING;
+           problem->code == XML_ERR_INVALID_ENCODING ||
+           problem->code == XML_ERR_UNSUPPORTED_ENCODING;
 }
 
 static void on_error(void *data, ParserError *problem)
@@ -71,13 +91,16 @@ static void on_error(void *data, ParserError *problem)
         return;
 
     g_autofree char *cause = g_utf8_make_valid(problem->message, strcspn(problem->message, "\n"));
-    if (problem->code == XML_ERR_UNSUPPORTED_ENCODING || is_encoding_error(problem))
+    if (is_encoding_error(problem) || decoder_failed(reader))
         refuse(reader, ERR_BAD_REQUEST,
                "the bytes do not fit the encoding that the feed declares, or UTF-8 if it declares "
                "none (%s); name the right one with --encoding NAME",
                cause);
+    else if (problem->code == XML_ERR_ENTITY_LOOP || g_str_has_prefix(cause, "Maximum entity"))
+        refuse(reader, ERR_TOO_LARGE, "entities expand past the parser's limit: %s", cause);
     else
-        refuse(reader, ERR_BAD_REQUEST, "malformed XML at line %d: %s", problem->line, cause);
+        refuse(reader, ERR_BAD_REQUEST, "malformed XML at line %d: %s",
+               reader->skipped_lines + problem->line, cause);
 }
 
 static void on_start(void *data, const xmlChar *local, const xmlChar *prefix, const xmlChar *uri,
@@ -87,6 +110,7 @@ static void on_start(void *data, const xmlChar *local, const xmlChar *prefix, co
     Reader *reader = data;
     XmlName name = { (const char *)local, (const char *)prefix, (const char *)uri };
 
+    limit_attributes(reader, count + namespace_count);
     if (++reader->depth > FEED_MAX_DEPTH)
         refuse(reader, ERR_TOO_LARGE, "elements nest deeper than the limit of %d", FEED_MAX_DEPTH);
     if (++reader->elements > FEED_MAX_ELEMENTS)
@@ -219,6 +243,10 @@ XmlDocument *xml_parse(const char *bytes, size_t length, bool is_utf8, GError **
         .document = document,
     };
     xmlCreateIntSubset(reader.entities, BAD_CAST "entities", NULL, NULL);
+
+    /* Templates leave blank lines before the declaration, where XML forbids them. */
+    for (; reader.unread < reader.end && g_ascii_isspace(*reader.unread); reader.unread++)
+        reader.skipped_lines += *reader.unread == '\n';
 
     /* The thread's handler, because errors of decoding do not reach the parser's own. */
     xmlSetStructuredErrorFunc(&reader, on_error);
