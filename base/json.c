@@ -19,11 +19,11 @@ static bool nests_within(json_t *value, int levels)
     return true;
 }
 
-json_t *json_parse(const char *text, size_t length, GError **error)
+static json_t *parse(const char *text, size_t length, size_t flags, size_t *used, GError **error)
 {
     json_error_t problem;
     g_autoptr(json_t) value =
-        json_loadb(length ? text : "", length, JSON_REJECT_DUPLICATES, &problem);
+        json_loadb(length ? text : "", length, flags | JSON_REJECT_DUPLICATES, &problem);
 
     if (!value) {
         /* Jansson ends its message by quoting the input, which may be a secret. */
@@ -35,7 +35,21 @@ json_t *json_parse(const char *text, size_t length, GError **error)
     if (!nests_within(value, JSON_MAX_DEPTH))
         return fail_null(error, ERR_BAD_REQUEST, "JSON nests deeper than the limit of %d levels",
                          JSON_MAX_DEPTH);
+    *used = (size_t)problem.position;
     return g_steal_pointer(&value);
+}
+
+json_t *json_parse(const char *text, size_t length, GError **error)
+{
+    size_t used;
+
+    return parse(text, length, 0, &used, error);
+}
+
+json_t *json_parse_prefix(const char *text, size_t length, size_t *used, GError **error)
+{
+    /* Jansson counts its position in an int. */
+    return parse(text, MIN(length, INT_MAX), JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK, used, error);
 }
 
 json_t *json_parse_bytes(GBytes *bytes, GError **error)

@@ -14,6 +14,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 json_t *json_parse(const char *text, size_t length, GError **error);
 json_t *json_parse_bytes(GBytes *bytes, GError **error);
 
+/* Parses the value, of any type, that `text` starts with. On success `*used` is where it ends. */
+json_t *json_parse_prefix(const char *text, size_t length, size_t *used, GError **error);
+
 /* Compact text with members in insertion order. Any value is allowed, not only containers. */
 void json_append(GString *out, const json_t *value);
 char *json_text(const json_t *value);
