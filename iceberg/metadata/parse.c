@@ -1,0 +1,170 @@
+/*
+ * Reads a stored document. Only the outer object and the three long lists are walked here, and
+ * jansson parses each value in them, so no tree of a table's whole history is ever built.
+ */
+#include "iceberg/metadata/document.h"
+#include "iceberg/metadata/shape.h"
+#include "iceberg/metadata/snapshot.h"
+#include "iceberg/metadata/table.h"
+#include "iceberg/metadata/view.h"
+
+typedef struct {
+    const char *start;
+    const char *at;
+    const char *end;
+    Metadata *metadata;
+    bool seen[LIST_COUNT];
+    int64_t highest_sequence_number;
+} Reader;
+
+static const Shape snapshot_log_shape[] = {
+    { "timestamp-ms", SHAPE_INT64 },
+    { "snapshot-id", SHAPE_INT64 },
+    { 0 },
+};
+
+static const Shape metadata_log_shape[] = {
+    { "timestamp-ms", SHAPE_INT64 },
+    { "metadata-file", SHAPE_STRING },
+    { 0 },
+};
+
+static void skip_space(Reader *reader)
+{
+    while (reader->at < reader->end && *reader->at && strchr(" \t\r\n", *reader->at))
+        reader->at++;
+}
+
+static bool take(Reader *reader, char mark)
+{
+    skip_space(reader);
+    if (reader->at == reader->end || *reader->at != mark)
+        return false;
+    reader->at++;
+    return true;
+}
+
+static bool expect(Reader *reader, char mark, GError **error)
+{
+    return take(reader, mark) || fail(error, ERR_CORRUPT, "Malformed JSON: expected '%c'", mark);
+}
+
+static json_t *read_value(Reader *reader, GError **error)
+{
+    size_t used = 0;
+    json_t *value = json_parse_prefix(reader->at, reader->end - reader->at, &used, error);
+
+    reader->at += used;
+    return value;
+}
+
+static bool check_entry(ListId id, const json_t *value, GError **error)
+{
+    if (id == LIST_SNAPSHOTS)
+        return snapshot_check_stored(value, error);
+    return shape_check(value, id == LIST_SNAPSHOT_LOG ? snapshot_log_shape : metadata_log_shape,
+                       error);
+}
+
+static bool read_entry(Reader *reader, ListId id, GError **error)
+{
+    skip_space(reader);
+
+    const char *text = reader->at;
+    g_autoptr(json_t) value = read_value(reader, error);
+    if (!value || !check_entry(id, value, error))
+        return false;
+
+    ListEntry entry = { text, reader->at - text, json_get_int(value, "snapshot-id"),
+                        json_get_int(value, "timestamp-ms") };
+    g_array_append_val(reader->metadata->lists[id], entry);
+    if (id == LIST_SNAPSHOTS)
+        reader->highest_sequence_number =
+            MAX(reader->highest_sequence_number, json_get_int(value, "sequence-number"));
+    return true;
+}
+
+static bool read_list(Reader *reader, ListId id, GError **error)
+{
+    reader->seen[id] = true;
+    if (!expect(reader, '[', error))
+        return false;
+    if (take(reader, ']'))
+        return true;
+    do {
+        if (!read_entry(reader, id, error))
+            return false;
+    } while (take(reader, ','));
+    return expect(reader, ']', error);
+}
+
+/* LIST_COUNT if the member belongs in the head. */
+static ListId list_named(const Reader *reader, const char *key)
+{
+    for (ListId id = 0; id < LIST_COUNT; id++)
+        if (reader->metadata->kind == METADATA_TABLE && g_str_equal(key, list_names[id]))
+            return id;
+    return LIST_COUNT;
+}
+
+static bool read_member(Reader *reader, GError **error)
+{
+    g_autoptr(json_t) name = read_value(reader, error);
+    const char *key = json_string_value(name);
+
+    if (!name || !expect(reader, ':', error))
+        return false;
+    if (!key)
+        return fail(error, ERR_CORRUPT, "Malformed JSON: a member's name is not a string");
+
+    ListId id = list_named(reader, key);
+    if (id < LIST_COUNT ? reader->seen[id] : json_object_get(reader->metadata->head, key) != NULL)
+        return fail(error, ERR_CORRUPT, "Malformed JSON: a member is repeated");
+    if (id < LIST_COUNT)
+        return read_list(reader, id, error);
+
+    json_t *value = read_value(reader, error);
+    return value && json_object_set_new(reader->metadata->head, key, value) == 0;
+}
+
+static bool read_document(Reader *reader, GError **error)
+{
+    if (!expect(reader, '{', error))
+        return false;
+    do {
+        if (!read_member(reader, error))
+            return false;
+    } while (take(reader, ','));
+    if (!expect(reader, '}', error))
+        return false;
+    skip_space(reader);
+    return reader->at == reader->end ||
+           fail(error, ERR_CORRUPT, "Malformed JSON: text follows the document");
+}
+
+Metadata *metadata_parse(MetadataKind kind, GBytes *json, GError **error)
+{
+    const char *noun = kind == METADATA_VIEW ? "view" : "table";
+    size_t size = 0;
+    const char *text = g_bytes_get_data(json, &size);
+
+    if (size == 0)
+        return fail_null(error, ERR_CORRUPT, "Invalid %s metadata: the file is empty", noun);
+
+    g_autoptr(Metadata) metadata = document_new(kind);
+    Reader reader = { .start = text, .at = text, .end = text + size, .metadata = metadata };
+    metadata->json = g_bytes_ref(json);
+    if (!read_document(&reader, error)) {
+        error_wrap(error, ERR_CORRUPT, "Invalid %s metadata near byte %td", noun,
+                   reader.at - reader.start);
+        return NULL;
+    }
+
+    document_index_snapshots(metadata);
+    if (kind == METADATA_VIEW ? !view_load(metadata->head, error)
+                              : !table_load(metadata, reader.highest_sequence_number, error)) {
+        error_wrap(error, ERR_CORRUPT, "Invalid %s metadata", noun);
+        return NULL;
+    }
+    return g_steal_pointer(&metadata);
+}
