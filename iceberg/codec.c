@@ -1,5 +1,6 @@
 #include "iceberg/codec.h"
 
+#include <bzlib.h>
 #include <snappy-c.h>
 #define ZLIB_CONST
 #include <zlib.h>
@@ -8,6 +9,7 @@
 #define CHUNK_BYTES (32 * 1024)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(z_stream, inflateEnd)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(bz_stream, BZ2_bzDecompressEnd)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ZSTD_DCtx, ZSTD_freeDCtx)
 
 /* zlib selects the framing through the window size. */
@@ -56,6 +58,17 @@ static GBytes *compress_zstd(const void *data, size_t size)
     return take_shrunk(out, length);
 }
 
+static GBytes *compress_bzip2(const void *data, size_t size)
+{
+    unsigned length = (unsigned)(size + size / 100 + 600); /* the bound in libbz2's manual */
+    void *out = g_malloc(length);
+
+    if (BZ2_bzBuffToBuffCompress(out, &length, size ? (char *)data : "", (unsigned)size, 1, 0, 0) !=
+        BZ_OK)
+        g_error("bzip2 could not compress %zu bytes", size);
+    return take_shrunk(out, length);
+}
+
 GBytes *codec_compress(Codec codec, const void *data, size_t size)
 {
     g_assert(size <= INT32_MAX);
@@ -67,6 +80,8 @@ GBytes *codec_compress(Codec codec, const void *data, size_t size)
         return compress_snappy(data, size);
     case CODEC_ZSTD:
         return compress_zstd(data, size);
+    case CODEC_BZIP2:
+        return compress_bzip2(data, size);
     case CODEC_NONE:
         break;
     }
@@ -155,6 +170,32 @@ static bool decompress_zstd(const void *data, size_t size, size_t limit, GString
     }
 }
 
+static bool decompress_bzip2(const void *data, size_t size, size_t limit, GString *out,
+                             GError **error)
+{
+    if (!check_limit(size, UINT_MAX, error))
+        return false;
+
+    g_auto(bz_stream) stream = { .next_in = (char *)data, .avail_in = (unsigned)size };
+    if (BZ2_bzDecompressInit(&stream, 0, 0) != BZ_OK)
+        g_error("bzip2 is out of memory");
+
+    for (;;) {
+        char chunk[CHUNK_BYTES];
+        stream.next_out = chunk;
+        stream.avail_out = sizeof chunk;
+
+        int status = BZ2_bzDecompress(&stream);
+        bool wants_input = status == BZ_OK && stream.avail_out > 0;
+        if (wants_input || (status != BZ_OK && status != BZ_STREAM_END))
+            return fail(error, ERR_CORRUPT, "Damaged bzip2 data");
+        if (!append_within(out, chunk, sizeof chunk - stream.avail_out, limit, error))
+            return false;
+        if (status == BZ_STREAM_END)
+            return true;
+    }
+}
+
 GBytes *codec_decompress(Codec codec, const void *data, size_t size, size_t limit, GError **error)
 {
     g_autoptr(GString) out = g_string_new(NULL);
@@ -173,6 +214,9 @@ GBytes *codec_decompress(Codec codec, const void *data, size_t size, size_t limi
         break;
     case CODEC_ZSTD:
         done = decompress_zstd(data, size, limit, out, error);
+        break;
+    case CODEC_BZIP2:
+        done = decompress_bzip2(data, size, limit, out, error);
         break;
     }
     return done ? g_string_free_to_bytes(g_steal_pointer(&out)) : NULL;

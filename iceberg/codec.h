@@ -9,6 +9,7 @@ typedef enum {
     CODEC_DEFLATE, /* raw, with no header, as in Avro */
     CODEC_SNAPPY,  /* one raw block */
     CODEC_ZSTD,
+    CODEC_BZIP2,
 } Codec;
 
 /* Compresses for speed rather than size. `size` is below 2 GiB. */

@@ -61,3 +61,25 @@ static inline Datum datum_string(const char *text)
 {
     return text ? datum_bytes(text, strlen(text)) : (Datum){ 0 };
 }
+
+/* Whether a present value is in the range of `type`. A string must be UTF-8. */
+bool datum_fits(const DatumType *type, const Datum *value);
+
+/* Orders two present values that fit `type`, as Iceberg does. Neither may be NaN. */
+int datum_compare(const DatumType *type, const Datum *a, const Datum *b);
+
+/* Appends a present value that fits `type` in Iceberg's single-value form, the form of bounds. */
+void datum_serialize(GString *out, const DatumType *type, const Datum *value);
+
+/* The least and the greatest of some values, which it copies. It starts as all zeros. */
+typedef struct {
+    Datum lower; /* null until a value is added */
+    Datum upper;
+} DatumRange;
+
+/* Widens the range to hold a value that datum_compare() takes. */
+void datum_range_add(DatumRange *range, const DatumType *type, const Datum *value);
+void datum_range_clear(DatumRange *range);
+
+/* One end of a range in single-value form, or NULL for null. */
+GBytes *datum_bound(const DatumType *type, const Datum *value);

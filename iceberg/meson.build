@@ -1,5 +1,6 @@
-libraries += [dependency('zlib'), dependency('libzstd'), cc.find_library('snappy')]
-sources += files('codec.c')
+libraries += [dependency('zlib'), dependency('libzstd'), cc.find_library('snappy'),
+  cc.find_library('bz2')]
+sources += files('codec.c', 'datum.c', 'metrics.c', 'wire.c')
 
 subdir('metadata')
 subdir('manifest')

@@ -3,6 +3,10 @@
 
 #include "base/json.h"
 
+/* A list is held in memory whole. These allow about a million manifests. */
+#define MANIFEST_LIST_MAX_BYTES (256 * 1024 * 1024) /* once decompressed */
+#define MANIFEST_LIST_MAX_PARTS 4000000             /* manifests, and their partition summaries */
+
 /* Stands for a number that is null in the file, or that is not assigned yet. */
 #define MANIFEST_NONE (-1)
 
@@ -29,6 +33,9 @@ typedef struct {
     GBytes *upper;
 } PartitionSummary;
 
+/* An empty array that owns the bounds of the summaries added to it. */
+GArray *partition_summaries_new(void);
+
 /* One entry of a manifest list. It owns all that it points to. */
 typedef struct {
     char *path;
@@ -50,7 +57,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ManifestFile, manifest_file_free)
 
 /*
  * A new array that owns the entries (ManifestFile *) of `file`. Damage is ERR_CORRUPT, an unknown
- * codec is ERR_UNSUPPORTED, and a file past the limits in avro_file.h is ERR_TOO_LARGE.
+ * codec or version is ERR_UNSUPPORTED, and a file past a limit is ERR_TOO_LARGE.
  */
 GPtrArray *manifest_list_read(GBytes *file, GError **error);
 

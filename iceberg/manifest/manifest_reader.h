@@ -4,6 +4,8 @@
 #include "iceberg/datum.h"
 #include "iceberg/manifest/manifest_list.h"
 
+#define MANIFEST_MAX_BYTES (UINT64_C(4) << 30) /* once decompressed */
+
 typedef enum {
     FILE_DATA,
     FILE_POSITION_DELETES,

@@ -1,0 +1,223 @@
+#include "iceberg/datum.h"
+
+#include <math.h>
+
+#include "iceberg/wire.h"
+
+#define UUID_BYTES 16
+#define DECIMAL_MAX_DIGITS 38
+
+static const char *const plain_names[] = {
+    [DATUM_BOOLEAN] = "boolean",
+    [DATUM_INT] = "int",
+    [DATUM_LONG] = "long",
+    [DATUM_DATE] = "date",
+    [DATUM_TIME] = "time",
+    [DATUM_TIMESTAMP] = "timestamp",
+    [DATUM_TIMESTAMPTZ] = "timestamptz",
+    [DATUM_TIMESTAMP_NS] = "timestamp_ns",
+    [DATUM_TIMESTAMPTZ_NS] = "timestamptz_ns",
+    [DATUM_FLOAT] = "float",
+    [DATUM_DOUBLE] = "double",
+    [DATUM_STRING] = "string",
+    [DATUM_BINARY] = "binary",
+    [DATUM_UUID] = "uuid",
+};
+
+/* The fewest bytes that hold `digits` decimal digits and a sign. A digit takes 3.322 bits. */
+static int decimal_bytes(int digits)
+{
+    return (digits * 3322 / 1000 + 1) / 8 + 1;
+}
+
+static int captured_number(const GMatchInfo *match, int group)
+{
+    g_autofree char *digits = g_match_info_fetch(match, group);
+
+    return digits ? (int)g_ascii_strtoll(digits, NULL, 10) : 0;
+}
+
+static bool parse_sized_type(const char *name, DatumType *type)
+{
+    g_autoptr(GRegex) pattern =
+        g_regex_new("^(?:fixed\\[ *(\\d{1,9}) *\\]|decimal\\( *(\\d{1,2}) *, *(\\d{1,9}) *\\))$",
+                    G_REGEX_CASELESS | G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+
+    if (!g_regex_match(pattern, name, 0, &match))
+        return false;
+    if (g_ascii_tolower(name[0]) == 'f') {
+        *type = (DatumType){ .kind = DATUM_FIXED, .size = captured_number(match, 1) };
+        return true;
+    }
+    int precision = captured_number(match, 2);
+    *type = (DatumType){ DATUM_DECIMAL, decimal_bytes(precision), precision,
+                         captured_number(match, 3) };
+    return precision >= 1 && precision <= DECIMAL_MAX_DIGITS;
+}
+
+bool datum_type_parse(const char *name, DatumType *type, GError **error)
+{
+    if (!name)
+        return fail(error, ERR_UNSUPPORTED, "A nested type has no single value");
+
+    for (size_t kind = 0; kind < G_N_ELEMENTS(plain_names); kind++) {
+        if (g_ascii_strcasecmp(name, plain_names[kind]) == 0) {
+            *type = (DatumType){ .kind = kind, .size = kind == DATUM_UUID ? UUID_BYTES : 0 };
+            return true;
+        }
+    }
+    return parse_sized_type(name, type) ||
+           fail(error, ERR_UNSUPPORTED, "Values of type %s are not supported", name);
+}
+
+/* GLib takes NUL for the end of a string, but it is a character like any other. */
+static bool is_utf8(const char *data, size_t size)
+{
+    const char *stop = NULL;
+
+    while (size > 0 && !g_utf8_validate_len(data, size, &stop)) {
+        if (*stop != '\0')
+            return false;
+        size -= (size_t)(stop + 1 - data);
+        data = stop + 1;
+    }
+    return true;
+}
+
+bool datum_fits(const DatumType *type, const Datum *value)
+{
+    switch (type->kind) {
+    case DATUM_BOOLEAN:
+        return value->integer == 0 || value->integer == 1;
+    case DATUM_INT:
+    case DATUM_DATE:
+        return value->integer >= INT32_MIN && value->integer <= INT32_MAX;
+    case DATUM_STRING:
+        return is_utf8(value->data, value->size);
+    case DATUM_UUID:
+    case DATUM_FIXED:
+        return value->size == (size_t)type->size;
+    case DATUM_DECIMAL:
+        return value->size >= 1 && value->size <= (size_t)type->size;
+    default:
+        return true;
+    }
+}
+
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* The same decimal without the leading bytes that only repeat its sign. */
+static Datum shortest_decimal(const Datum *value)
+{
+    Datum rest = *value;
+
+    while (rest.size > 1 && (int8_t)rest.data[0] == ((int8_t)rest.data[1] < 0 ? -1 : 0)) {
+        rest.data++;
+        rest.size--;
+    }
+    return rest;
+}
+
+static int compare_bytes(const Datum *a, const Datum *b)
+{
+    size_t common = MIN(a->size, b->size);
+    int order = common ? memcmp(a->data, b->data, common) : 0;
+
+    return order ? order : ORDER(a->size, b->size);
+}
+
+static int compare_decimals(Datum a, Datum b)
+{
+    bool negative = (int8_t)a.data[0] < 0;
+
+    if (negative != ((int8_t)b.data[0] < 0))
+        return negative ? -1 : 1;
+    if (a.size != b.size)
+        return negative ? ORDER(b.size, a.size) : ORDER(a.size, b.size);
+    return compare_bytes(&a, &b);
+}
+
+int datum_compare(const DatumType *type, const Datum *a, const Datum *b)
+{
+    switch (type->kind) {
+    case DATUM_FLOAT:
+    case DATUM_DOUBLE:
+        /* Equal values may still be -0.0 and 0.0. */
+        return a->real == b->real ? ORDER(!signbit(a->real), !signbit(b->real))
+                                  : ORDER(a->real, b->real);
+    case DATUM_STRING:
+    case DATUM_BINARY:
+    case DATUM_UUID:
+    case DATUM_FIXED:
+        return compare_bytes(a, b);
+    case DATUM_DECIMAL:
+        return compare_decimals(shortest_decimal(a), shortest_decimal(b));
+    default:
+        return ORDER(a->integer, b->integer);
+    }
+}
+
+void datum_serialize(GString *out, const DatumType *type, const Datum *value)
+{
+    switch (type->kind) {
+    case DATUM_BOOLEAN:
+        put_little_endian(out, (uint64_t)value->integer, 1);
+        break;
+    case DATUM_INT:
+    case DATUM_DATE:
+        put_little_endian(out, (uint64_t)value->integer, 4);
+        break;
+    case DATUM_FLOAT:
+        put_little_endian(out, (FloatBits){ .value = (float)value->real }.bits, 4);
+        break;
+    case DATUM_DOUBLE:
+        put_little_endian(out, (DoubleBits){ .value = value->real }.bits, 8);
+        break;
+    case DATUM_STRING:
+    case DATUM_BINARY:
+    case DATUM_UUID:
+    case DATUM_FIXED:
+        g_string_append_len(out, value->data, (gssize)value->size);
+        break;
+    case DATUM_DECIMAL: {
+        Datum shortest = shortest_decimal(value);
+        g_string_append_len(out, shortest.data, (gssize)shortest.size);
+        break;
+    }
+    default:
+        put_little_endian(out, (uint64_t)value->integer, 8);
+    }
+}
+
+static void replace_copy(Datum *copy, const Datum *value)
+{
+    g_free((char *)copy->data);
+    *copy = *value;
+    copy->data = g_memdup2(value->data, value->size);
+}
+
+void datum_range_add(DatumRange *range, const DatumType *type, const Datum *value)
+{
+    if (!range->lower.present || datum_compare(type, value, &range->lower) < 0)
+        replace_copy(&range->lower, value);
+    if (!range->upper.present || datum_compare(type, value, &range->upper) > 0)
+        replace_copy(&range->upper, value);
+}
+
+void datum_range_clear(DatumRange *range)
+{
+    g_free((char *)range->lower.data);
+    g_free((char *)range->upper.data);
+    *range = (DatumRange){ 0 };
+}
+
+GBytes *datum_bound(const DatumType *type, const Datum *value)
+{
+    if (!value->present)
+        return NULL;
+
+    GString *out = g_string_new(NULL);
+    datum_serialize(out, type, value);
+    return g_string_free_to_bytes(out);
+}
