@@ -170,6 +170,21 @@ static void set_redirects(CURL *curl)
 #endif
 }
 
+/* A proxy cannot reach this machine's loopback, and must not see the secrets meant for it. */
+static bool is_loopback(const char *url)
+{
+    g_autoptr(CURLU) parsed = curl_url();
+    char *host = NULL;
+    if (curl_url_set(parsed, CURLUPART_URL, url, 0) != CURLUE_OK ||
+        curl_url_get(parsed, CURLUPART_HOST, &host, 0) != CURLUE_OK)
+        return false;
+
+    bool loopback = g_ascii_strcasecmp(host, "localhost") == 0 || g_str_equal(host, "[::1]") ||
+                    (g_str_has_prefix(host, "127.") && g_hostname_is_ip_address(host));
+    curl_free(host);
+    return loopback;
+}
+
 static void set_options(CURL *curl, const HttpRequest *request, Exchange *exchange)
 {
     curl_easy_setopt(curl, CURLOPT_URL, request->url);
@@ -180,6 +195,8 @@ static void set_options(CURL *curl, const HttpRequest *request, Exchange *exchan
                      (long)(request->connect_timeout_ms ?: HTTP_DEFAULT_CONNECT_TIMEOUT_MS));
     curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS,
                      (long)(request->timeout_ms ?: HTTP_DEFAULT_TIMEOUT_MS));
+    if (is_loopback(request->url))
+        curl_easy_setopt(curl, CURLOPT_PROXY, "");
     if (request->accept_gzip)
         curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "gzip");
     if (request->follow_redirects && exchange->repeatable)
