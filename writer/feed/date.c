@@ -12,7 +12,7 @@
 #define LAST_YEAR 9998
 
 /* Lazy, so that a first word is a month where it can be: "mar" is March or an Italian Tuesday. */
-#define WEEKDAY "(?:\\p{L}[\\p{L}\\p{M}-]*\\.?\\s*,?\\s*)??"
+#define WEEKDAY "(?:\\p{L}[\\p{L}\\p{M}-]*+\\.?\\s*,?\\s*)??"
 #define YEAR "(?<year>[0-9]{4})"
 #define ANY_YEAR "(?<year>[0-9]{4}|[0-9]{2})"
 #define MONTH "(?<month>[0-9]{1,2})"

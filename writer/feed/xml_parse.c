@@ -50,6 +50,10 @@ static int read_input(void *data, char *buffer, int size)
      */
     if (parser)
         limit_attributes(reader, MAX(parser->maxatts / ATTRIBUTE_SLOTS, parser->nsNr) / 4);
+    /* Its table of names stops growing, and then each new name costs more than the last. */
+    if (parser && xmlDictSize(parser->dict) > FEED_MAX_NAMES)
+        refuse(reader, ERR_TOO_LARGE, "the feed is over the limit of %d different names",
+               FEED_MAX_NAMES);
     if (reader->error)
         return 0;
 

@@ -6,6 +6,7 @@
 
 #define FEED_MAX_DEPTH 200
 #define FEED_MAX_ELEMENTS 4000000
+#define FEED_MAX_NAMES 50000
 #define FEED_MAX_ATTRIBUTES 1000 /* on one element, counting namespaces */
 #define FEED_MAX_EXPANSION_BYTES                                                                   \
     ((size_t)1 << 20) /* of all entities that the document declares                                \

@@ -58,6 +58,7 @@ static const char *const unreadable[] = {
     "1709647629",
     "5 jui 2024",
     "5 Smarch 2024",
+    "Smarch 5 2024",
     "2023-02-29",
     "2024-13-01",
     "2024-03-05T25:00:00Z",

@@ -74,6 +74,17 @@ START_TEST(a_tag_with_a_flood_of_attributes_is_refused)
 }
 END_TEST
 
+START_TEST(a_flood_of_different_names_is_refused)
+{
+    g_autoptr(GString) document = g_string_new("<rss><channel>");
+
+    for (int i = 0; i < 2 * FEED_MAX_NAMES; i++)
+        g_string_append_printf(document, "<a%d/>", i);
+    g_string_append(document, "</channel></rss>");
+    assert_refused(document->str, ERR_TOO_LARGE, "different names");
+}
+END_TEST
+
 START_TEST(a_flood_of_entries_is_refused)
 {
     g_autofree char *document = repeated("<feed>", "<entry/>", FEED_MAX_ENTRIES + 1, "</feed>");
@@ -110,6 +121,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, attribute_defaults_are_refused);
     tcase_add_test(tests, deep_nesting_is_refused);
     tcase_add_loop_test(tests, a_tag_with_a_flood_of_attributes_is_refused, 0, 4);
+    tcase_add_test(tests, a_flood_of_different_names_is_refused);
     tcase_add_test(tests, a_flood_of_entries_is_refused);
     tcase_add_test(tests, what_entries_inherit_cannot_multiply);
     tcase_add_test(tests, oversized_json_is_refused);
