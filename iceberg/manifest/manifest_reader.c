@@ -83,6 +83,9 @@ static bool read_entry(const AvroValue *value, void *context, GError **error)
         .record_count = file[FILE_FIELD_RECORD_COUNT].integer,
         .file_size = file[FILE_FIELD_SIZE].integer,
         .first_row_id = record_number(&file[FILE_FIELD_FIRST_ROW_ID]),
+        .referenced_path = file[FILE_FIELD_REFERENCED_FILE],
+        .content_offset = record_number(&file[FILE_FIELD_CONTENT_OFFSET]),
+        .content_size = record_number(&file[FILE_FIELD_CONTENT_SIZE]),
         .record = &record,
     };
     reader->entries++;

@@ -26,6 +26,9 @@ typedef struct {
     int64_t record_count;
     int64_t file_size;
     int64_t first_row_id;         /* or MANIFEST_NONE */
+    Datum referenced_path;        /* the one data file that a delete file applies to, or null */
+    int64_t content_offset;       /* of a deletion vector in its file, or MANIFEST_NONE */
+    int64_t content_size;         /* likewise */
     const ManifestRecord *record; /* the rest, still encoded */
 } ManifestEntry;
 
