@@ -1,0 +1,6 @@
+sources += files(
+  'backoff.c',
+  'refusal.c',
+  'rest.c',
+  'tables.c',
+)

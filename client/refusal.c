@@ -1,0 +1,68 @@
+#include "client/refusal.h"
+
+/* The first match wins. A NULL type matches any. */
+static const struct {
+    int status;
+    const char *type;
+    ErrorCode code;
+} codes[] = {
+    { 401, NULL, ERR_UNAUTHORIZED },
+    { 403, NULL, ERR_FORBIDDEN },
+    { 404, "NoSuchWarehouseException", ERR_NO_SUCH_WAREHOUSE },
+    { 404, "NoSuchNamespaceException", ERR_NO_SUCH_NAMESPACE },
+    { 404, "NoSuchTableException", ERR_NO_SUCH_TABLE },
+    { 404, NULL, ERR_NOT_FOUND },
+    { 405, NULL, ERR_METHOD_NOT_ALLOWED },
+    { 406, NULL, ERR_UNSUPPORTED },
+    { 409, "AlreadyExistsException", ERR_ALREADY_EXISTS },
+    { 409, "NamespaceNotEmptyException", ERR_NAMESPACE_NOT_EMPTY },
+    { 409, NULL, ERR_COMMIT_CONFLICT },
+    { 413, NULL, ERR_TOO_LARGE },
+    { 419, NULL, ERR_UNAUTHORIZED },
+    { 422, NULL, ERR_UNPROCESSABLE },
+};
+
+bool refusal_invites_retry(const HttpResponse *response, bool changes)
+{
+    /* A gateway may answer 503 after it passed the request on. Retry-After says that it did not. */
+    if (response->status == 503)
+        return !changes || http_response_header(response, "Retry-After");
+    return response->status == 429;
+}
+
+static ErrorCode code_of(const HttpResponse *response, const char *type, bool changes)
+{
+    if (refusal_invites_retry(response, changes))
+        return ERR_BUSY;
+    if (response->status >= 500 || response->status == 408)
+        return changes ? ERR_OUTCOME_UNKNOWN : ERR_UNAVAILABLE;
+    for (size_t i = 0; i < G_N_ELEMENTS(codes); i++)
+        if (codes[i].status == response->status &&
+            (!codes[i].type || g_strcmp0(codes[i].type, type) == 0))
+            return codes[i].code;
+    return ERR_BAD_REQUEST;
+}
+
+/* From Iceberg's error body, or else from OAuth's. */
+static const char *message_of(const json_t *body)
+{
+    const char *message = json_get_string(json_object_get(body, "error"), "message");
+
+    if (!message)
+        message = json_get_string(body, "error_description");
+    return message ? message : json_get_string(body, "error");
+}
+
+void refusal_to_error(const HttpResponse *response, bool changes, GError **error)
+{
+    g_autoptr(json_t) body = json_parse_bytes(response->body, NULL);
+    const char *type = json_get_string(json_object_get(body, "error"), "type");
+    const char *message = message_of(body);
+    ErrorCode code = code_of(response, type, changes);
+
+    if (message)
+        fail(error, code, "the catalog answered %d: %.1000s", response->status, message);
+    else
+        fail(error, code, "%s answered %d, with no Iceberg error in the body", response->url,
+             response->status);
+}

@@ -1,0 +1,30 @@
+/* A session with any Iceberg REST catalog. One thread may use it at a time. */
+#pragma once
+
+#include "base/json.h"
+
+#define REST_MAX_RESPONSE_BYTES ((size_t)256 << 20)
+
+typedef struct RestClient RestClient;
+
+/*
+ * Makes no request: the first call signs in and fetches the catalog's settings. `uri` has no slash
+ * at its end. `credential` is ID:SECRET, or NULL to send no token. `warehouse` may be NULL.
+ */
+RestClient *rest_client_new(const char *uri, const char *credential, const char *warehouse);
+void rest_client_free(RestClient *client);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RestClient, rest_client_free)
+
+/*
+ * Calls `path`, which is encoded and lies below /v1/{prefix}/, and gives the answer: an empty
+ * object if it has no body. `body` may be NULL. An expired token is replaced, and a catalog that
+ * sheds load is asked again a few times before the call fails with ERR_BUSY.
+ *
+ * After ERR_OUTCOME_UNKNOWN the change may have been made, or may yet be. Every other error means
+ * that the catalog refused the request or never saw it.
+ */
+json_t *rest_call(RestClient *client, const char *method, const char *path, const json_t *body,
+                  GError **error);
+
+/* "namespaces/a%1Fb" for the array of strings `levels`, with the catalog's own separator. */
+char *rest_namespace_path(RestClient *client, const json_t *levels, GError **error);

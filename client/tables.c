@@ -1,0 +1,138 @@
+#include "client/tables.h"
+
+TableName *table_name_parse(const char *text, GError **error)
+{
+    g_auto(GStrv) parts = g_strsplit(text, ".", -1);
+    guint count = g_strv_length(parts);
+
+    if (count < 2 || g_strv_contains((const char *const *)parts, "") ||
+        !g_utf8_validate(text, -1, NULL))
+        return fail_null(error, ERR_USAGE, "\"%s\" is not of the form NAMESPACE.TABLE", text);
+
+    TableName *name = g_new0(TableName, 1);
+    name->namespace = json_array();
+    for (guint i = 0; i < count - 1; i++)
+        json_array_append_new(name->namespace, json_string(parts[i]));
+    name->name = g_strdup(parts[count - 1]);
+    return name;
+}
+
+void table_name_free(TableName *name)
+{
+    json_decref(name->namespace);
+    g_free(name->name);
+    g_free(name);
+}
+
+/* Catalogs differ in the error types that they send with a 404 or a 409. */
+static bool is_absent(const GError *error)
+{
+    return error_is(error, ERR_NO_SUCH_TABLE) || error_is(error, ERR_NO_SUCH_NAMESPACE) ||
+           error_is(error, ERR_NOT_FOUND);
+}
+
+static bool is_taken(const GError *error)
+{
+    return error_is(error, ERR_ALREADY_EXISTS) || error_is(error, ERR_COMMIT_CONFLICT);
+}
+
+static json_t *call_table(RestClient *client, const char *method, const TableName *name,
+                          const json_t *body, GError **error)
+{
+    g_autofree char *namespace = rest_namespace_path(client, name->namespace, error);
+    if (!namespace)
+        return NULL;
+
+    g_autofree char *table = g_uri_escape_string(name->name, NULL, false);
+    g_autofree char *path = g_strconcat(namespace, "/tables/", table, NULL);
+    return rest_call(client, method, path, body, error);
+}
+
+Metadata *rest_load_table(RestClient *client, const TableName *name, GError **error)
+{
+    g_autoptr(json_t) answer = call_table(client, "GET", name, NULL, error);
+    json_t *metadata = NULL;
+    if (!answer || !member_object(answer, "metadata", REQUIRED, &metadata, error))
+        return NULL;
+
+    char *text = json_text(metadata);
+    g_autoptr(GBytes) bytes = g_bytes_new_take(text, strlen(text));
+    return metadata_parse(METADATA_TABLE, bytes, error);
+}
+
+static bool post(RestClient *client, const char *path, const json_t *body, GError **error)
+{
+    g_autoptr(json_t) answer = rest_call(client, "POST", path, body, error);
+
+    return answer != NULL;
+}
+
+static bool ensure_namespace(RestClient *client, json_t *levels, GError **error);
+
+/* Posts `body` to `path`, making the namespace `parent` only if the catalog misses it. */
+static bool create_in(RestClient *client, json_t *parent, const char *path, const json_t *body,
+                      GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+
+    if (post(client, path, body, &cause))
+        return true;
+    if (is_absent(cause) && json_array_size(parent) > 0) {
+        g_clear_error(&cause);
+        return ensure_namespace(client, parent, error) && post(client, path, body, error);
+    }
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return false;
+}
+
+static bool ensure_namespace(RestClient *client, json_t *levels, GError **error)
+{
+    g_autoptr(json_t) body = json_pack("{sOs{}}", "namespace", levels, "properties");
+    g_autoptr(json_t) parent = json_copy(levels);
+    g_autoptr(GError) cause = NULL;
+
+    json_array_remove(parent, json_array_size(parent) - 1);
+    if (create_in(client, parent, "namespaces", body, &cause) || is_taken(cause))
+        return true;
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return false;
+}
+
+Metadata *rest_ensure_table(RestClient *client, const TableName *name, json_t *schema,
+                            GError **error)
+{
+    g_autofree char *namespace = rest_namespace_path(client, name->namespace, error);
+    if (!namespace)
+        return NULL;
+
+    g_autoptr(GError) cause = NULL;
+    Metadata *metadata = rest_load_table(client, name, &cause);
+    if (is_absent(cause)) {
+        g_autofree char *path = g_strconcat(namespace, "/tables", NULL);
+        g_autoptr(json_t) body = json_pack("{sssO}", "name", name->name, "schema", schema);
+
+        g_clear_error(&cause);
+        if (create_in(client, name->namespace, path, body, &cause))
+            return rest_load_table(client, name, error);
+        /* If this finds no table, the reason why none was made is the one to report. */
+        if (is_taken(cause) || error_is(cause, ERR_OUTCOME_UNKNOWN))
+            metadata = rest_load_table(client, name, NULL);
+    }
+    if (!metadata)
+        g_propagate_error(error, g_steal_pointer(&cause));
+    return metadata;
+}
+
+bool rest_commit_table(RestClient *client, const TableName *name, const json_t *change,
+                       GError **error)
+{
+    g_autoptr(json_t) answer = call_table(client, "POST", name, change, error);
+
+    if (!answer)
+        return false;
+    /* Any web server can answer 200; only a catalog says where the new state is. */
+    if (!json_get_string(answer, "metadata-location"))
+        return fail(error, ERR_OUTCOME_UNKNOWN,
+                    "the answer to the commit has no metadata-location");
+    return true;
+}
