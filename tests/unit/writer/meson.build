@@ -1,0 +1,2 @@
+under_test = 'writer'
+suites = ['match', 'partition']

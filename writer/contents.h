@@ -1,0 +1,33 @@
+/* The rows that a table holds now, as fingerprints. It is only a cache of the table's files. */
+#pragma once
+
+#include "writer/match.h"
+#include "writer/table.h"
+
+typedef struct Contents Contents;
+
+/* Sums over the live files, as a snapshot's summary gives them. */
+typedef struct {
+    int64_t records;
+    int64_t bytes;
+    int64_t data_files;
+    int64_t delete_files;
+    int64_t position_deletes;
+    int64_t equality_deletes;
+} Totals;
+
+Contents *contents_new(void);
+void contents_free(Contents *contents);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Contents, contents_free)
+
+/*
+ * Catches up with `table`, reading only the data files that it has not seen. `with_text` asks for
+ * the text of every row. Call the functions below only after this has succeeded.
+ */
+bool contents_refresh(Contents *contents, const Table *table, bool with_text, GError **error);
+
+/* Adds every row that is not deleted. */
+void contents_offer(const Contents *contents, Candidates *candidates);
+
+bool contents_has_file(const Contents *contents, const char *path);
+const Totals *contents_totals(const Contents *contents);

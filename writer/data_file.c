@@ -1,0 +1,137 @@
+#include "writer/data_file.h"
+
+#define KEY_COLUMNS                                                                                \
+    (ONLY(COLUMN_FEED) | ONLY(COLUMN_ID) | ONLY(COLUMN_LINK) | ONLY(COLUMN_PUBLISHED))
+
+static GBytes *read_range(void *source, int64_t offset, size_t length, GError **error)
+{
+    const DataFile *file = source;
+
+    return storage_read_range(file->storage, file->location, (uint64_t)offset, length, error);
+}
+
+DataFile *data_file_open(const Table *table, const ManifestEntry *entry, GError **error)
+{
+    if (g_ascii_strcasecmp(entry->format, "parquet") != 0)
+        return fail_null(error, ERR_UNSUPPORTED,
+                         "it is in format %s, and ingest reads only Parquet", entry->format);
+
+    g_autoptr(DataFile) file = g_new0(DataFile, 1);
+    file->storage = table->storage;
+    file->location = location_parse_file(entry->path, error);
+    if (!file->location)
+        return NULL;
+    file->reader = parquet_reader_open(read_range, file, entry->file_size, error);
+    return file->reader ? g_steal_pointer(&file) : NULL;
+}
+
+void data_file_free(DataFile *file)
+{
+    g_clear_pointer(&file->reader, parquet_reader_free);
+    g_clear_pointer(&file->location, location_unref);
+    g_free(file);
+}
+
+typedef struct {
+    const Table *table;
+    const json_t *spec;
+    const ManifestEntry *entry;
+    const DataFile *file;
+    size_t count; /* of the columns that come from the file */
+    ParquetField fields[COLUMN_COUNT];
+    Column columns[COLUMN_COUNT];
+    Row row; /* also holds the values that come from the partition */
+    GArray *prints;
+} Scan;
+
+/* A file that lacks a column has it in its partition, if that is the column's identity. */
+static bool read_partition(const Scan *scan, const Field *field, Datum *value, GError **error)
+{
+    const json_t *fields = json_object_get(scan->spec, "fields");
+
+    for (size_t i = 0; i < json_array_size(fields); i++) {
+        const json_t *partition = json_array_get(fields, i);
+
+        if (json_get_int(partition, "source-id") == field->id &&
+            g_ascii_strcasecmp(json_get_string(partition, "transform"), "identity") == 0)
+            return manifest_entry_partition(scan->entry,
+                                            (int32_t)json_get_int(partition, "field-id"),
+                                            &(DatumType){ .kind = field->kind }, value, error);
+    }
+    return true;
+}
+
+static bool plan_column(Scan *scan, Column column, GError **error)
+{
+    const Field *field = &scan->table->layout.fields[column];
+    ParquetField wanted = {
+        .field_id = field->id,
+        .names = (const char *const *)scan->table->mapped_names[column],
+        .kind = field->kind,
+    };
+
+    if (!parquet_reader_has(scan->file->reader, &wanted))
+        return read_partition(scan, field, &scan->row.values[column], error);
+    scan->fields[scan->count] = wanted;
+    scan->columns[scan->count++] = column;
+    return true;
+}
+
+static bool add_row(const Datum *values, void *context, GError **error)
+{
+    Scan *scan = context;
+
+    for (size_t i = 0; i < scan->count; i++)
+        scan->row.values[scan->columns[i]] = values[i];
+
+    Fingerprint print = fingerprint_row(&scan->table->layout, &scan->row);
+    g_array_append_val(scan->prints, print);
+    return true;
+}
+
+static bool read_columns(Scan *scan, Columns columns, GError **error)
+{
+    scan->count = 0;
+    scan->row = (Row){ 0 };
+    g_array_set_size(scan->prints, 0);
+    for (Column c = 0; c < FINGERPRINT_COLUMNS; c++)
+        if ((columns & scan->table->layout.present & ONLY(c)) && !plan_column(scan, c, error))
+            return false;
+
+    if (!parquet_reader_scan(scan->file->reader, scan->fields, scan->count, add_row, scan, error))
+        return false;
+    if (scan->prints->len != scan->entry->record_count)
+        return fail(error, ERR_CORRUPT, "it has %u rows, but its manifest says %" PRId64,
+                    scan->prints->len, scan->entry->record_count);
+    return true;
+}
+
+static bool all_have_id_or_link(const GArray *prints)
+{
+    for (guint i = 0; i < prints->len; i++) {
+        const Fingerprint *print = &g_array_index(prints, Fingerprint, i);
+
+        if (!print->of[COLUMN_ID] && !print->of[COLUMN_LINK])
+            return false;
+    }
+    return true;
+}
+
+GArray *data_file_fingerprints(const Table *table, const json_t *spec, const ManifestEntry *entry,
+                               bool *with_text, GError **error)
+{
+    g_autoptr(DataFile) file = data_file_open(table, entry, error);
+    if (!file)
+        return NULL;
+
+    g_autoptr(GArray) prints = g_array_new(false, false, sizeof(Fingerprint));
+    Scan scan = { .table = table, .spec = spec, .entry = entry, .file = file, .prints = prints };
+    if (!*with_text) {
+        if (!read_columns(&scan, KEY_COLUMNS, error))
+            return NULL;
+        *with_text = !all_have_id_or_link(prints);
+    }
+    if (*with_text && !read_columns(&scan, table->layout.present, error))
+        return NULL;
+    return g_steal_pointer(&prints);
+}

@@ -1,0 +1,142 @@
+#include "writer/partition.h"
+
+typedef enum {
+    TRANSFORM_VOID,
+    TRANSFORM_IDENTITY,
+    TRANSFORM_YEAR,
+    TRANSFORM_MONTH,
+    TRANSFORM_DAY,
+    TRANSFORM_HOUR,
+    TRANSFORM_COUNT
+} Transform;
+
+static const char *const transform_names[TRANSFORM_COUNT] = {
+    "void", "identity", "year", "month", "day", "hour",
+};
+
+typedef struct {
+    Transform transform;
+    Column source;
+    int64_t ticks_per_second; /* of a timestamp source */
+} PartitionField;
+
+struct Partitioning {
+    size_t count;
+    PartitionField *fields;
+};
+
+static bool bind_field(const Layout *layout, const json_t *json, PartitionField *field,
+                       GError **error)
+{
+    const char *name = json_get_string(json, "name");
+    const char *transform = json_get_string(json, "transform");
+
+    while (field->transform < TRANSFORM_COUNT &&
+           g_ascii_strcasecmp(transform, transform_names[field->transform]) != 0)
+        field->transform++;
+    if (field->transform == TRANSFORM_COUNT)
+        return fail(error, ERR_UNSUPPORTED,
+                    "partition field \"%s\" uses %s; ingest supports identity, year, month, day, "
+                    "hour and void",
+                    name, transform);
+
+    field->source = layout_find(layout, json_get_int(json, "source-id"));
+    /* Every other column is null, and so is any transform of it. */
+    if (field->source == COLUMN_COUNT) {
+        field->transform = TRANSFORM_VOID;
+        return true;
+    }
+    DatumKind kind = layout->fields[field->source].kind;
+    if (field->transform >= TRANSFORM_YEAR && kind == DATUM_STRING)
+        return fail(error, ERR_UNSUPPORTED, "partition field \"%s\" takes the %s of a string", name,
+                    transform);
+    field->ticks_per_second = G_USEC_PER_SEC * (kind_is_nanoseconds(kind) ? 1000 : 1);
+    return true;
+}
+
+Partitioning *partitioning_new(const Layout *layout, const json_t *spec, GError **error)
+{
+    const json_t *fields = json_object_get(spec, "fields");
+    g_autoptr(Partitioning) partitioning = g_new0(Partitioning, 1);
+
+    partitioning->count = json_array_size(fields);
+    partitioning->fields = g_new0(PartitionField, partitioning->count);
+    for (size_t i = 0; i < partitioning->count; i++)
+        if (!bind_field(layout, json_array_get(fields, i), &partitioning->fields[i], error))
+            return NULL;
+    return g_steal_pointer(&partitioning);
+}
+
+void partitioning_free(Partitioning *partitioning)
+{
+    g_free(partitioning->fields);
+    g_free(partitioning);
+}
+
+/* Rounds down, also before 1970. */
+static int64_t floor_divide(int64_t value, int64_t divisor)
+{
+    return value / divisor - (value % divisor < 0);
+}
+
+static int64_t months_since_1970(int64_t seconds)
+{
+    time_t time = seconds;
+    struct tm utc;
+
+    gmtime_r(&time, &utc);
+    return (int64_t)(utc.tm_year - 70) * 12 + utc.tm_mon;
+}
+
+static Datum transform_value(const PartitionField *field, const Row *row)
+{
+    if (field->transform == TRANSFORM_VOID)
+        return (Datum){ 0 };
+
+    Datum value = row->values[field->source];
+    if (field->transform == TRANSFORM_IDENTITY || !value.present)
+        return value;
+
+    int64_t seconds = floor_divide(value.integer, field->ticks_per_second);
+    switch (field->transform) {
+    case TRANSFORM_YEAR:
+        return datum_integer(floor_divide(months_since_1970(seconds), 12));
+    case TRANSFORM_MONTH:
+        return datum_integer(months_since_1970(seconds));
+    case TRANSFORM_DAY:
+        return datum_integer(floor_divide(seconds, DAY_MS / SECOND_MS));
+    default:
+        return datum_integer(floor_divide(seconds, HOUR_MS / SECOND_MS));
+    }
+}
+
+GArray *partitioning_apply(const Partitioning *partitioning, const Row *row)
+{
+    GArray *partition = g_array_sized_new(false, false, sizeof(Datum), partitioning->count);
+
+    for (size_t i = 0; i < partitioning->count; i++) {
+        Datum value = transform_value(&partitioning->fields[i], row);
+        g_array_append_val(partition, value);
+    }
+    return partition;
+}
+
+static int compare_values(const Datum *a, const Datum *b)
+{
+    if (a->present != b->present)
+        return a->present - b->present;
+    if (a->integer != b->integer)
+        return a->integer < b->integer ? -1 : 1;
+    if (a->size != b->size)
+        return a->size < b->size ? -1 : 1;
+    return a->size ? memcmp(a->data, b->data, a->size) : 0;
+}
+
+int partition_compare(const GArray *a, const GArray *b)
+{
+    int order = 0;
+
+    for (guint i = 0; i < a->len && order == 0; i++)
+        order = compare_values(&g_array_index(a, Datum, i), &g_array_index(b, Datum, i));
+    return order;
+}

@@ -1,0 +1,211 @@
+#include "writer/table.h"
+
+#define MAX_FORMAT_VERSION 3
+
+static const json_t *find_by_id(const json_t *array, const char *key, int64_t id)
+{
+    for (size_t i = 0; i < json_array_size(array); i++)
+        if (json_get_int(json_array_get(array, i), key) == id)
+            return json_array_get(array, i);
+    return NULL;
+}
+
+const json_t *table_spec(const Table *table, int64_t spec_id)
+{
+    return find_by_id(json_object_get(table->head, "partition-specs"), "spec-id", spec_id);
+}
+
+int64_t table_number(const Metadata *metadata, const char *property, int64_t fallback)
+{
+    const char *text = metadata_property(metadata, property);
+    gint64 number = 0;
+
+    return text && g_ascii_string_to_signed(text, 10, 0, INT64_MAX, &number, NULL) ? number
+                                                                                   : fallback;
+}
+
+static bool bind_format(Table *table, GError **error)
+{
+    table->format_version = (int)json_get_int(table->head, "format-version");
+    if (table->format_version > MAX_FORMAT_VERSION)
+        return fail(error, ERR_UNSUPPORTED, "ingest cannot write format version %d",
+                    table->format_version);
+    if (metadata_property(table->metadata, "encryption.key-id"))
+        return fail(error, ERR_UNSUPPORTED, "ingest cannot write to an encrypted table");
+
+    table->schema = find_by_id(json_object_get(table->head, "schemas"), "schema-id",
+                               json_get_int(table->head, "current-schema-id"));
+    table->spec = table_spec(table, json_get_int(table->head, "default-spec-id"));
+    if (!layout_bind(&table->layout, table->schema, error))
+        return false;
+    table->partitioning = partitioning_new(&table->layout, table->spec, error);
+    return table->partitioning != NULL;
+}
+
+static bool map_names(Table *table, const json_t *mapping, GError **error)
+{
+    for (size_t i = 0; i < json_array_size(mapping); i++) {
+        const json_t *field = json_array_get(mapping, i);
+        int64_t id = -1;
+        json_t *names = NULL;
+        if (!member_int64(field, "field-id", OPTIONAL, &id, error) ||
+            !member_strings(field, "names", OPTIONAL, &names, error))
+            return false;
+
+        Column column = layout_find(&table->layout, id);
+        if (column == COLUMN_COUNT || table->mapped_names[column])
+            continue;
+        table->mapped_names[column] = g_new0(char *, json_array_size(names) + 1);
+        for (size_t n = 0; n < json_array_size(names); n++)
+            table->mapped_names[column][n] = g_strdup(json_string_value(json_array_get(names, n)));
+    }
+    return true;
+}
+
+static bool bind_name_mapping(Table *table, GError **error)
+{
+    const char *property = "schema.name-mapping.default";
+    const char *text = metadata_property(table->metadata, property);
+    if (!text)
+        return true;
+
+    g_autoptr(json_t) mapping = json_parse(text, strlen(text), error);
+    if (!mapping || !map_names(table, mapping, error))
+        return error_wrap(error, ERR_CORRUPT, "property %s", property);
+    return true;
+}
+
+static Location *write_folder(const Table *table, const Location *home, const char *property,
+                              const char *fallback, GError **error)
+{
+    const char *path = metadata_property(table->metadata, property);
+
+    if (path && (*path == '/' || g_uri_peek_scheme(path)))
+        return location_parse_file(path, error);
+    return location_join(home, path ? path : fallback, error);
+}
+
+/* Files that were imported may lie anywhere, and a client has no rights but its user's. */
+static Storage *storage_around(const Location *data, const Location *metadata)
+{
+    g_autoptr(GPtrArray) folders = locations_new();
+
+    g_ptr_array_add(folders, location_parse("file:///", NULL));
+    g_ptr_array_add(folders, location_ref(data));
+    g_ptr_array_add(folders, location_ref(metadata));
+    return storage_new(NULL, folders);
+}
+
+static bool bind_storage(Table *table, GError **error)
+{
+    g_autoptr(Location) home = location_parse_file(metadata_location(table->metadata), error);
+    if (!home)
+        return false;
+
+    table->data_folder = write_folder(table, home, "write.data.path", "data", error);
+    if (!table->data_folder)
+        return false;
+    table->metadata_folder = write_folder(table, home, "write.metadata.path", "metadata", error);
+    if (!table->metadata_folder)
+        return false;
+    table->storage = storage_around(table->data_folder, table->metadata_folder);
+    return true;
+}
+
+static GBytes *read_avro(const Table *table, const char *path, GError **error)
+{
+    g_autoptr(Location) file = location_parse_file(path, error);
+
+    return file ? storage_read(table->storage, file, TABLE_MAX_MANIFEST_BYTES, error) : NULL;
+}
+
+GBytes *table_read_manifest(const Table *table, const ManifestFile *manifest, GError **error)
+{
+    return read_avro(table, manifest->path, error);
+}
+
+static bool read_main(Table *table, GError **error)
+{
+    const json_t *main = json_object_get(json_object_get(table->head, "refs"), "main");
+    if (!main) {
+        table->manifests = g_ptr_array_new();
+        return true;
+    }
+    table->snapshot = metadata_snapshot_by_id(table->metadata, json_get_int(main, "snapshot-id"));
+
+    const char *path = json_get_string(table->snapshot, "manifest-list");
+    if (!path)
+        return fail(error, ERR_UNSUPPORTED, "the current snapshot has no manifest list");
+    g_autoptr(GBytes) file = read_avro(table, path, error);
+    if (!file)
+        return false;
+
+    /* Building on a list that was cut short would drop the files that it lost for good. */
+    table->manifests = manifest_list_read(file, error);
+    if (table->manifests && manifest_list_check_totals(table->manifests, table->snapshot, error))
+        return true;
+    g_prefix_error(error, "%s: ", path);
+    return false;
+}
+
+Table *table_open(const Metadata *metadata, GError **error)
+{
+    g_autoptr(Table) table = g_new0(Table, 1);
+
+    table->metadata = metadata_ref(metadata);
+    table->head = metadata_head(metadata);
+    if (!bind_format(table, error) || !bind_name_mapping(table, error) ||
+        !bind_storage(table, error) || !read_main(table, error))
+        return NULL;
+    return g_steal_pointer(&table);
+}
+
+void table_free(Table *table)
+{
+    for (Column c = 0; c < COLUMN_COUNT; c++)
+        g_strfreev(table->mapped_names[c]);
+    g_clear_pointer(&table->manifests, g_ptr_array_unref);
+    g_clear_pointer(&table->storage, storage_free);
+    g_clear_pointer(&table->metadata_folder, location_unref);
+    g_clear_pointer(&table->data_folder, location_unref);
+    g_clear_pointer(&table->partitioning, partitioning_free);
+    json_decref(table->snapshot);
+    metadata_unref(table->metadata);
+    g_free(table);
+}
+
+struct NewFiles {
+    Storage *storage; /* its own, since the files outlive one state of the table */
+    GPtrArray *locations;
+};
+
+NewFiles *new_files_new(const Table *table)
+{
+    NewFiles *files = g_new0(NewFiles, 1);
+
+    files->storage = storage_around(table->data_folder, table->metadata_folder);
+    files->locations = locations_new();
+    return files;
+}
+
+void new_files_free(NewFiles *files)
+{
+    storage_free(files->storage);
+    g_ptr_array_unref(files->locations);
+    g_free(files);
+}
+
+bool new_files_create(NewFiles *files, const Location *file, GBytes *content, GError **error)
+{
+    if (!storage_create(files->storage, file, content, error))
+        return false;
+    g_ptr_array_add(files->locations, location_ref(file));
+    return true;
+}
+
+void new_files_delete(NewFiles *files)
+{
+    for (guint i = 0; i < files->locations->len; i++)
+        storage_delete(files->storage, files->locations->pdata[i], NULL);
+    g_ptr_array_set_size(files->locations, 0);
+}

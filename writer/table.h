@@ -1,0 +1,53 @@
+/* One state of a table that the writer can append to, and the way to its files. */
+#pragma once
+
+#include "iceberg/manifest/manifest_list.h"
+#include "iceberg/metadata/metadata.h"
+#include "storage/storage.h"
+#include "writer/partition.h"
+
+/* Of a manifest or a manifest list. Iceberg aims at 8 MB. */
+#define TABLE_MAX_MANIFEST_BYTES ((size_t)512 << 20)
+
+typedef struct {
+    Metadata *metadata;
+    const json_t *head; /* see metadata_head() */
+    int format_version;
+    const json_t *schema; /* the current one */
+    const json_t *spec;   /* the default one */
+    Layout layout;
+    Partitioning *partitioning;
+    GStrv mapped_names[COLUMN_COUNT]; /* in files that have no field ids; each may be NULL */
+    Location *data_folder;
+    Location *metadata_folder;
+    Storage *storage;
+    json_t *snapshot;     /* the tip of `main`; NULL if there is none */
+    GPtrArray *manifests; /* of that snapshot (ManifestFile *) */
+} Table;
+
+/* Reads the manifest list. A table that we cannot append to correctly is ERR_UNSUPPORTED. */
+Table *table_open(const Metadata *metadata, GError **error);
+void table_free(Table *table);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)
+
+/* NULL if the table has no such spec. */
+const json_t *table_spec(const Table *table, int64_t spec_id);
+
+/* A property that is unset, or is no number from 0 up, gives `fallback`. */
+int64_t table_number(const Metadata *metadata, const char *property, int64_t fallback);
+
+GBytes *table_read_manifest(const Table *table, const ManifestFile *manifest, GError **error);
+
+/* Files that were written for a commit. Nothing refers to them unless it lands. */
+typedef struct NewFiles NewFiles;
+
+NewFiles *new_files_new(const Table *table);
+
+/* Leaves the files where they are. */
+void new_files_free(NewFiles *files);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(NewFiles, new_files_free)
+
+bool new_files_create(NewFiles *files, const Location *file, GBytes *content, GError **error);
+
+/* Only for files that surely did not land. One that cannot be deleted is left as an orphan. */
+void new_files_delete(NewFiles *files);
