@@ -1,0 +1,38 @@
+"""Builds the Maven project in tests/java, which also checks its format, and runs its classes."""
+
+import fcntl
+import functools
+import os
+import subprocess
+
+from tests.support.program import ROOT
+
+PROJECT = ROOT / "tests" / "java"
+TARGET = PROJECT / "target"
+
+
+def build() -> None:
+    command = ["mvn", "--batch-mode", "--quiet", "--file", PROJECT, "compile"]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=900)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+@functools.cache
+def class_path() -> str:
+    """Builds once in a run: of pytest-xdist's workers, the first builds and the others wait."""
+    run = os.environ.get("PYTEST_XDIST_TESTRUNUID")
+    TARGET.mkdir(exist_ok=True)
+    with (TARGET / "built-for-run").open("a+") as stamp:
+        fcntl.flock(stamp, fcntl.LOCK_EX)
+        stamp.seek(0)
+        if stamp.read() != run:
+            build()
+            stamp.truncate(0)
+            stamp.write(run or "")
+        return f"{TARGET / 'classes'}:{(TARGET / 'classpath.txt').read_text()}"
+
+
+def java_command(main_class: str, *args: str) -> list[str]:
+    """Tuned for a short life on a small machine."""
+    options = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx1g"]
+    return ["java", *options, "-cp", class_path(), main_class, *args]
