@@ -43,7 +43,7 @@ typedef bool (*ParquetVisitor)(const Datum *row, void *context, GError **error);
 /*
  * Visits every row in order, with one value for each of `fields`: null where the file lacks the
  * column. Strings are the stored bytes, not checked to be UTF-8. Damage may show only after some
- * rows were visited.
+ * rows were visited. A file without ids is ERR_UNSUPPORTED if none of `fields` has names.
  */
 bool parquet_reader_scan(const ParquetReader *reader, const ParquetField *fields, size_t count,
                          ParquetVisitor visit, void *context, GError **error);
