@@ -1,0 +1,30 @@
+"""Calls the manifest and Parquet code through the program built from format_driver.c."""
+
+import base64
+import json
+import subprocess
+
+from tests.support.program import BUILD, environment
+
+
+class Refused(Exception):
+    """Its text is the error's kind, a colon and the message."""
+
+
+def encode(value):
+    return {"base64": base64.b64encode(value).decode()} if isinstance(value, bytes) else str(value)
+
+
+def call(command, **request):
+    done = subprocess.run(
+        [BUILD / "tests/formats/format-driver", command],
+        input=json.dumps(request, default=encode).encode(),
+        env=environment(),
+        capture_output=True,
+        timeout=120,
+    )
+    assert done.returncode == 0, done.stderr.decode()
+    reply = json.loads(done.stdout)
+    if "result" not in reply:
+        raise Refused(f"{reply['code']}: {reply['message']}")
+    return reply["result"]

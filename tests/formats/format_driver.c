@@ -1,0 +1,332 @@
+/*
+ * Lets the Python tests call the manifest and Parquet code. It reads one request as JSON from
+ * standard input, and prints the result or the error as JSON. Bytes travel as base64.
+ */
+#include <stdio.h>
+
+#include "iceberg/manifest/manifest_reader.h"
+#include "iceberg/manifest/manifest_writer.h"
+#include "iceberg/parquet/parquet_reader.h"
+#include "iceberg/parquet/parquet_writer.h"
+
+static const uint8_t sync_marker[MANIFEST_SYNC_BYTES] = "0123456789abcdef";
+
+static GBytes *load(const char *path)
+{
+    char *data = NULL;
+    size_t size = 0;
+
+    if (!g_file_get_contents(path, &data, &size, NULL))
+        g_error("cannot read %s", path);
+    return g_bytes_new_take(data, size);
+}
+
+static void store(const char *path, GBytes *bytes)
+{
+    if (!g_file_set_contents_full(path, g_bytes_get_data(bytes, NULL),
+                                  (gssize)g_bytes_get_size(bytes), G_FILE_SET_CONTENTS_NONE, 0600,
+                                  NULL))
+        g_error("cannot write %s", path);
+}
+
+static DatumKind kind_of(const json_t *column)
+{
+    DatumType type = { 0 };
+
+    if (!datum_type_parse(json_get_string(column, "type"), &type, NULL))
+        g_error("a column has no valid type");
+    return type.kind;
+}
+
+/* A string stands for its UTF-8, {"base64": ...} for other bytes, and {"real": "nan"} for a real.
+ */
+static Datum *datums_from_json(const json_t *array, GPtrArray *owned)
+{
+    Datum *datums = g_new0(Datum, json_array_size(array));
+    size_t i;
+    json_t *value;
+
+    g_ptr_array_add(owned, datums);
+    json_array_foreach (array, i, value) {
+        datums[i] = datum_bytes(json_string_value(value), json_string_length(value));
+        datums[i].present = !json_is_null(value);
+        datums[i].integer = json_is_true(value) ? 1 : json_integer_value(value);
+        if (json_get_string(value, "real"))
+            datums[i].real = g_ascii_strtod(json_get_string(value, "real"), NULL);
+        if (json_get_string(value, "base64")) {
+            char *data = (char *)g_base64_decode(json_get_string(value, "base64"), &datums[i].size);
+            datums[i].data = data;
+            g_ptr_array_add(owned, data);
+        }
+    }
+    return datums;
+}
+
+static json_t *bytes_json(GBytes *bytes)
+{
+    if (!bytes)
+        return json_null();
+
+    g_autofree char *text = g_base64_encode(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+    return json_string(text);
+}
+
+static FileMetrics *write_data_file(const json_t *request, GError **error)
+{
+    const json_t *given = json_object_get(request, "columns");
+    g_autofree ParquetColumn *columns = g_new(ParquetColumn, json_array_size(given));
+    size_t i;
+    json_t *item;
+
+    json_array_foreach (given, i, item)
+        columns[i] =
+            (ParquetColumn){ (int32_t)json_get_int(item, "id"), json_get_string(item, "name"),
+                             kind_of(item), json_is_true(json_object_get(item, "required")) };
+    g_autoptr(ParquetWriter) writer = parquet_writer_new(columns, json_array_size(given), error);
+    if (!writer)
+        return NULL;
+
+    json_array_foreach (json_object_get(request, "rows"), i, item) {
+        g_autoptr(GPtrArray) owned = g_ptr_array_new_with_free_func(g_free);
+        if (!parquet_writer_add(writer, datums_from_json(item, owned), error))
+            return NULL;
+    }
+    FileMetrics *metrics = NULL;
+    g_autoptr(GBytes) file = parquet_writer_finish(writer, &metrics);
+    store(json_get_string(request, "path"), file);
+    return metrics;
+}
+
+static json_t *write_parquet(const json_t *request, GError **error)
+{
+    g_autoptr(FileMetrics) metrics = write_data_file(request, error);
+    if (!metrics)
+        return NULL;
+
+    json_t *columns = json_array();
+    json_t *offsets = json_array();
+    for (guint i = 0; i < metrics->columns->len; i++) {
+        const ColumnMetrics *column = &g_array_index(metrics->columns, ColumnMetrics, i);
+        json_array_append_new(
+            columns,
+            json_pack("{sI sI sI so so}", "size", (json_int_t)column->size, "values",
+                      (json_int_t)column->value_count, "nulls", (json_int_t)column->null_count,
+                      "lower", bytes_json(column->lower), "upper", bytes_json(column->upper)));
+    }
+    for (guint i = 0; i < metrics->split_offsets->len; i++)
+        json_array_append_new(offsets,
+                              json_integer(g_array_index(metrics->split_offsets, int64_t, i)));
+    return json_pack("{sI sI so so}", "records", (json_int_t)metrics->record_count, "size",
+                     (json_int_t)metrics->file_size, "columns", columns, "offsets", offsets);
+}
+
+typedef struct {
+    GBytes *file;
+    const ParquetField *fields;
+    size_t count;
+    json_t *result;
+} Scan;
+
+static GBytes *read_range(void *source, int64_t offset, size_t length, GError **error)
+{
+    Scan *scan = source;
+
+    json_array_append_new(json_object_get(scan->result, "ranges"),
+                          json_pack("[II]", (json_int_t)offset, (json_int_t)length));
+    return g_bytes_new_from_bytes(scan->file, (size_t)offset, length);
+}
+
+static bool keep_row(const Datum *row, void *context, GError **error)
+{
+    Scan *scan = context;
+    json_t *values = json_array();
+
+    for (size_t i = 0; i < scan->count; i++) {
+        if (!row[i].present)
+            json_array_append_new(values, json_null());
+        else if (scan->fields[i].kind == DATUM_STRING)
+            json_array_append_new(values, json_stringn(row[i].data, row[i].size));
+        else
+            json_array_append_new(values, json_integer(row[i].integer));
+    }
+    json_array_append_new(json_object_get(scan->result, "rows"), values);
+    return true;
+}
+
+static json_t *read_parquet(const json_t *request, GError **error)
+{
+    const json_t *given = json_object_get(request, "fields");
+    g_autofree ParquetField *fields = g_new(ParquetField, json_array_size(given));
+    g_autofree const char **names = g_new0(const char *, 2 * json_array_size(given));
+    g_autoptr(GBytes) file = load(json_get_string(request, "path"));
+    g_autoptr(json_t) result = json_pack("{s[] s[] s[]}", "rows", "ranges", "has");
+    Scan scan = { file, fields, json_array_size(given), result };
+    g_autoptr(ParquetReader) reader =
+        parquet_reader_open(read_range, &scan, (int64_t)g_bytes_get_size(file), error);
+    if (!reader)
+        return NULL;
+
+    size_t i;
+    json_t *field;
+    json_array_foreach (given, i, field) {
+        names[2 * i] = json_get_string(field, "name");
+        fields[i] = (ParquetField){ (int32_t)json_get_int(field, "id"),
+                                    names[2 * i] ? &names[2 * i] : NULL, kind_of(field) };
+        json_array_append_new(json_object_get(result, "has"),
+                              json_boolean(parquet_reader_has(reader, &fields[i])));
+    }
+    if (!parquet_reader_scan(reader, fields, scan.count, keep_row, &scan, error))
+        return NULL;
+    return g_steal_pointer(&result);
+}
+
+static GPtrArray *load_list(const char *path, GError **error)
+{
+    if (!path)
+        return g_ptr_array_new_with_free_func((GDestroyNotify)manifest_file_free);
+
+    g_autoptr(GBytes) file = load(path);
+    return manifest_list_read(file, error);
+}
+
+static GBytes *load_manifest(const ManifestFile *manifest)
+{
+    const char *path = manifest->path;
+
+    return load(g_str_has_prefix(path, "file:") ? path + strlen("file:") : path);
+}
+
+static bool keep_entry(const ManifestEntry *entry, void *entries, GError **error)
+{
+    json_array_append_new(
+        entries, json_pack("{si sI sI sI si ss ss sI sI sI}", "status", entry->status,
+                           "snapshot_id", (json_int_t)entry->snapshot_id, "sequence_number",
+                           (json_int_t)entry->sequence_number, "file_sequence_number",
+                           (json_int_t)entry->file_sequence_number, "content", entry->content,
+                           "path", entry->path, "format", entry->format, "records",
+                           (json_int_t)entry->record_count, "size", (json_int_t)entry->file_size,
+                           "first_row_id", (json_int_t)entry->first_row_id));
+    return true;
+}
+
+/* Gives the entries of all the manifests in a list. */
+static json_t *read_snapshot(const json_t *request, GError **error)
+{
+    g_autoptr(GPtrArray) manifests = load_list(json_get_string(request, "path"), error);
+    if (!manifests || !manifest_list_check_totals(manifests, request, error))
+        return NULL;
+
+    g_autoptr(json_t) entries = json_array();
+    for (guint i = 0; i < manifests->len; i++) {
+        g_autoptr(GBytes) file = load_manifest(manifests->pdata[i]);
+        if (!manifest_read(file, manifests->pdata[i], keep_entry, entries, error))
+            return NULL;
+    }
+    return g_steal_pointer(&entries);
+}
+
+static bool add_files(ManifestWriter *writer, const json_t *files, GError **error)
+{
+    size_t i;
+    json_t *file;
+
+    json_array_foreach (files, i, file) {
+        g_autoptr(GPtrArray) owned = g_ptr_array_new_with_free_func(g_free);
+        g_autoptr(FileMetrics) metrics = write_data_file(file, error);
+        if (!metrics ||
+            !manifest_writer_add(writer, json_get_string(file, "path"),
+                                 datums_from_json(json_object_get(file, "partition"), owned),
+                                 metrics, error))
+            return false;
+    }
+    return true;
+}
+
+/* Removes from `manifests` those that the writer takes. */
+static void merge_all(ManifestWriter *writer, GPtrArray *manifests, json_t *refusals)
+{
+    for (guint i = 0; i < manifests->len;) {
+        g_autoptr(GBytes) file = load_manifest(manifests->pdata[i]);
+        g_autoptr(GError) error = NULL;
+
+        if (manifest_writer_merge(writer, manifests->pdata[i], file, &error)) {
+            g_ptr_array_remove_index(manifests, i);
+        } else {
+            json_array_append_new(refusals, json_string(error->message));
+            i++;
+        }
+    }
+}
+
+/* Writes new data files, one manifest, and a list that follows the one at `parent`. */
+static json_t *write_snapshot(const json_t *request, GError **error)
+{
+    ManifestListHeader header = {
+        .format_version = (int)json_get_int(request, "version"),
+        .snapshot_id = json_get_int(request, "snapshot_id"),
+        .parent_snapshot_id = MANIFEST_NONE,
+        .sequence_number = json_get_int(request, "sequence_number"),
+        .first_row_id = json_get_int(request, "first_row_id"),
+    };
+    g_autoptr(GPtrArray) manifests = load_list(json_get_string(request, "parent"), error);
+    if (!manifests)
+        return NULL;
+    g_autoptr(ManifestWriter) writer = manifest_writer_new(
+        header.format_version, json_object_get(request, "schema"), json_object_get(request, "spec"),
+        header.snapshot_id, sync_marker, error);
+    if (!writer || !add_files(writer, json_object_get(request, "files"), error))
+        return NULL;
+
+    g_autoptr(json_t) refusals = json_array();
+    if (json_is_true(json_object_get(request, "merge")))
+        merge_all(writer, manifests, refusals);
+
+    g_autofree char *manifest_path =
+        g_strconcat(json_get_string(request, "path"), "-m0.avro", NULL);
+    ManifestFile *added = NULL;
+    g_autoptr(GBytes) manifest = manifest_writer_finish(writer, manifest_path, &added);
+    store(manifest_path, manifest);
+    g_ptr_array_insert(manifests, 0, added);
+
+    int64_t added_rows = 0;
+    g_autoptr(GBytes) list = manifest_list_write(&header, manifests, &added_rows, error);
+    if (!list)
+        return NULL;
+    store(json_get_string(request, "path"), list);
+    return json_pack("{sI sO}", "added_rows", (json_int_t)added_rows, "refusals", refusals);
+}
+
+static const struct {
+    const char *name;
+    json_t *(*run)(const json_t *request, GError **error);
+} commands[] = {
+    { "write-parquet", write_parquet },
+    { "read-parquet", read_parquet },
+    { "read-snapshot", read_snapshot },
+    { "write-snapshot", write_snapshot },
+};
+
+static const char *code_name(const GError *error)
+{
+    return error_is(error, ERR_CORRUPT)       ? "corrupt"
+           : error_is(error, ERR_UNSUPPORTED) ? "unsupported"
+                                              : "other";
+}
+
+int main(int argc, char **argv)
+{
+    g_autoptr(json_t) request = json_loadf(stdin, JSON_ALLOW_NUL, NULL);
+
+    for (size_t i = 0; request && argc == 2 && i < G_N_ELEMENTS(commands); i++) {
+        if (strcmp(argv[1], commands[i].name) != 0)
+            continue;
+
+        g_autoptr(GError) error = NULL;
+        g_autoptr(json_t) result = commands[i].run(request, &error);
+        g_autoptr(json_t) reply =
+            result ? json_pack("{sO}", "result", result)
+                   : json_pack("{ss ss}", "code", code_name(error), "message", error->message);
+        return json_dumpf(reply, stdout, JSON_COMPACT) == 0 ? 0 : 1;
+    }
+    return 2;
+}

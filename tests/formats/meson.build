@@ -1,0 +1,1 @@
+executable('format-driver', 'format_driver.c', dependencies: layer['iceberg'])
