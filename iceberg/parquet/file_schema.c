@@ -123,10 +123,13 @@ bool stored_column_init(StoredColumn *column, const ThriftStruct *element, Datum
     *column = (StoredColumn){ (PhysicalType)type, repetition == REPETITION_OPTIONAL,
                               stored_unit(element, type), wanted_unit(kind) };
     if (kind == DATUM_STRING ? type == PHYSICAL_BYTE_ARRAY
+        : kind == DATUM_LONG ? type == PHYSICAL_INT64
                              : column->stored_unit && column->wanted_unit)
         return true;
     return fail(error, ERR_UNSUPPORTED, "This %s column cannot be read as a %s", type_names[type],
-                kind == DATUM_STRING ? "string" : "date or timestamp");
+                kind == DATUM_STRING ? "string"
+                : kind == DATUM_LONG ? "long"
+                                     : "date or timestamp");
 }
 
 /* False on overflow. Each unit divides the larger ones. */
@@ -153,7 +156,7 @@ bool stored_column_convert(const StoredColumn *column, Datum *value, GError **er
 {
     int64_t time = 0;
 
-    if (!value->present || column->type == PHYSICAL_BYTE_ARRAY)
+    if (!value->present || !column->wanted_unit)
         return true;
     if (column->type == PHYSICAL_INT96
             ? !convert_int96(value, column->wanted_unit, &time)

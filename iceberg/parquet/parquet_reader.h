@@ -1,6 +1,6 @@
 /*
- * Reads top-level string, date and timestamp columns from a Parquet file of any engine, fetching
- * only the footer and the wanted columns.
+ * Reads top-level string, long, date and timestamp columns from a Parquet file of any engine,
+ * fetching only the footer and the wanted columns.
  *
  * Damage is ERR_CORRUPT. A type, encoding or codec that we do not read is ERR_UNSUPPORTED, with its
  * name. A file past one of these limits is ERR_TOO_LARGE.
@@ -30,7 +30,7 @@ typedef struct {
     int32_t field_id;
     /* From the table's name mapping, ending in NULL; or NULL. Used only if the file has no ids. */
     const char *const *names;
-    /* A string, a date or a timestamp. Stored times are converted to its unit, rounding down. */
+    /* A string, long, date or timestamp. Stored times are converted to its unit, rounding down. */
     DatumKind kind;
 } ParquetField;
 
