@@ -1,25 +1,25 @@
 #include "client/refusal.h"
 
-/* The first match wins. A NULL type matches any. */
+/* The first match wins. A row with no type matches any. */
 static const struct {
     int status;
-    const char *type;
     ErrorCode code;
+    const char *type;
 } codes[] = {
-    { 401, NULL, ERR_UNAUTHORIZED },
-    { 403, NULL, ERR_FORBIDDEN },
-    { 404, "NoSuchWarehouseException", ERR_NO_SUCH_WAREHOUSE },
-    { 404, "NoSuchNamespaceException", ERR_NO_SUCH_NAMESPACE },
-    { 404, "NoSuchTableException", ERR_NO_SUCH_TABLE },
-    { 404, NULL, ERR_NOT_FOUND },
-    { 405, NULL, ERR_METHOD_NOT_ALLOWED },
-    { 406, NULL, ERR_UNSUPPORTED },
-    { 409, "AlreadyExistsException", ERR_ALREADY_EXISTS },
-    { 409, "NamespaceNotEmptyException", ERR_NAMESPACE_NOT_EMPTY },
-    { 409, NULL, ERR_COMMIT_CONFLICT },
-    { 413, NULL, ERR_TOO_LARGE },
-    { 419, NULL, ERR_UNAUTHORIZED },
-    { 422, NULL, ERR_UNPROCESSABLE },
+    { 401, ERR_UNAUTHORIZED },
+    { 403, ERR_FORBIDDEN },
+    { 404, ERR_NO_SUCH_WAREHOUSE, "NoSuchWarehouseException" },
+    { 404, ERR_NO_SUCH_NAMESPACE, "NoSuchNamespaceException" },
+    { 404, ERR_NO_SUCH_TABLE, "NoSuchTableException" },
+    { 404, ERR_NOT_FOUND },
+    { 405, ERR_METHOD_NOT_ALLOWED },
+    { 406, ERR_UNSUPPORTED },
+    { 409, ERR_ALREADY_EXISTS, "AlreadyExistsException" },
+    { 409, ERR_NAMESPACE_NOT_EMPTY, "NamespaceNotEmptyException" },
+    { 409, ERR_COMMIT_CONFLICT },
+    { 413, ERR_TOO_LARGE },
+    { 419, ERR_UNAUTHORIZED },
+    { 422, ERR_UNPROCESSABLE },
 };
 
 bool refusal_invites_retry(const HttpResponse *response, bool changes)

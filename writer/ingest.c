@@ -74,7 +74,7 @@ static Feed *read_source(Ingest *ingest, const Source *source, GError **error)
         .last_modified = last ? last->last_modified : NULL,
     };
 
-    if (source->documents->len == INGEST_MAX_WAITING)
+    if (last && source->documents->len == INGEST_MAX_WAITING)
         return fail_null(error, ERR_BUSY, "%s: not read, since %d versions of it are not committed",
                          last->name, INGEST_MAX_WAITING);
     return feed_read(ingest->http, source->address, &options, error);
