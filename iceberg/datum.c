@@ -2,26 +2,28 @@
 
 #include <math.h>
 
+#include "iceberg/metadata/type.h"
 #include "iceberg/wire.h"
 
 #define UUID_BYTES 16
-#define DECIMAL_MAX_DIGITS 38
 
-static const char *const plain_names[] = {
-    [DATUM_BOOLEAN] = "boolean",
-    [DATUM_INT] = "int",
-    [DATUM_LONG] = "long",
-    [DATUM_DATE] = "date",
-    [DATUM_TIME] = "time",
-    [DATUM_TIMESTAMP] = "timestamp",
-    [DATUM_TIMESTAMPTZ] = "timestamptz",
-    [DATUM_TIMESTAMP_NS] = "timestamp_ns",
-    [DATUM_TIMESTAMPTZ_NS] = "timestamptz_ns",
-    [DATUM_FLOAT] = "float",
-    [DATUM_DOUBLE] = "double",
-    [DATUM_STRING] = "string",
-    [DATUM_BINARY] = "binary",
-    [DATUM_UUID] = "uuid",
+static const TypeId type_ids[] = {
+    [DATUM_BOOLEAN] = TYPE_BOOLEAN,
+    [DATUM_INT] = TYPE_INT,
+    [DATUM_LONG] = TYPE_LONG,
+    [DATUM_DATE] = TYPE_DATE,
+    [DATUM_TIME] = TYPE_TIME,
+    [DATUM_TIMESTAMP] = TYPE_TIMESTAMP,
+    [DATUM_TIMESTAMPTZ] = TYPE_TIMESTAMPTZ,
+    [DATUM_TIMESTAMP_NS] = TYPE_TIMESTAMP_NS,
+    [DATUM_TIMESTAMPTZ_NS] = TYPE_TIMESTAMPTZ_NS,
+    [DATUM_FLOAT] = TYPE_FLOAT,
+    [DATUM_DOUBLE] = TYPE_DOUBLE,
+    [DATUM_STRING] = TYPE_STRING,
+    [DATUM_BINARY] = TYPE_BINARY,
+    [DATUM_UUID] = TYPE_UUID,
+    [DATUM_FIXED] = TYPE_FIXED,
+    [DATUM_DECIMAL] = TYPE_DECIMAL,
 };
 
 /* The fewest bytes that hold `digits` decimal digits and a sign. A digit takes 3.322 bits. */
@@ -30,45 +32,29 @@ static int decimal_bytes(int digits)
     return (digits * 3322 / 1000 + 1) / 8 + 1;
 }
 
-static int captured_number(const GMatchInfo *match, int group)
+static int stored_size(const Type *type)
 {
-    g_autofree char *digits = g_match_info_fetch(match, group);
-
-    return digits ? (int)g_ascii_strtoll(digits, NULL, 10) : 0;
-}
-
-static bool parse_sized_type(const char *name, DatumType *type)
-{
-    g_autoptr(GRegex) pattern =
-        g_regex_new("^(?:fixed\\[ *(\\d{1,9}) *\\]|decimal\\( *(\\d{1,2}) *, *(\\d{1,9}) *\\))$",
-                    G_REGEX_CASELESS | G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-
-    if (!g_regex_match(pattern, name, 0, &match))
-        return false;
-    if (g_ascii_tolower(name[0]) == 'f') {
-        *type = (DatumType){ .kind = DATUM_FIXED, .size = captured_number(match, 1) };
-        return true;
-    }
-    int precision = captured_number(match, 2);
-    *type = (DatumType){ DATUM_DECIMAL, decimal_bytes(precision), precision,
-                         captured_number(match, 3) };
-    return precision >= 1 && precision <= DECIMAL_MAX_DIGITS;
+    if (type->id == TYPE_DECIMAL)
+        return decimal_bytes(type->precision);
+    return type->id == TYPE_UUID ? UUID_BYTES : type->length;
 }
 
 bool datum_type_parse(const char *name, DatumType *type, GError **error)
 {
+    Type parsed = { 0 };
+
     if (!name)
         return fail(error, ERR_UNSUPPORTED, "A nested type has no single value");
+    if (!type_parse(name, &parsed, error))
+        return error_wrap(error, ERR_UNSUPPORTED, "Unsupported type");
 
-    for (size_t kind = 0; kind < G_N_ELEMENTS(plain_names); kind++) {
-        if (g_ascii_strcasecmp(name, plain_names[kind]) == 0) {
-            *type = (DatumType){ .kind = kind, .size = kind == DATUM_UUID ? UUID_BYTES : 0 };
+    for (size_t kind = 0; kind < G_N_ELEMENTS(type_ids); kind++) {
+        if (type_ids[kind] == parsed.id) {
+            *type = (DatumType){ kind, stored_size(&parsed), parsed.precision, parsed.scale };
             return true;
         }
     }
-    return parse_sized_type(name, type) ||
-           fail(error, ERR_UNSUPPORTED, "Values of type %s are not supported", name);
+    return fail(error, ERR_UNSUPPORTED, "Values of type %s are not supported", name);
 }
 
 /* GLib takes NUL for the end of a string, but it is a character like any other. */

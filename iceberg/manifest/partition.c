@@ -4,6 +4,7 @@
 
 #include "iceberg/manifest/manifest_list.h"
 #include "iceberg/manifest/record.h"
+#include "iceberg/metadata/type.h"
 
 #define FIRST_FIELD_ID 1000
 
@@ -50,26 +51,22 @@ static const char *column_type(const json_t *structure, int64_t id)
     return NULL;
 }
 
-static bool result_type(const char *given, const char *source, DatumType *type, GError **error)
+static bool result_type(const char *name, const char *source, DatumType *type, GError **error)
 {
-    static const char *const to_int[] = { "year", "month", "hour", NULL };
-    g_autofree char *transform = g_ascii_strdown(given, -1);
+    Transform transform;
 
-    if (strcmp(transform, "void") == 0) {
-        if (!datum_type_parse(source, type, NULL))
-            *type = (DatumType){ DATUM_INT };
-        return true;
-    }
-    if (!source)
+    if (!transform_parse(name, &transform, error))
+        return false;
+    if (transform.id == TRANSFORM_UNKNOWN)
+        return fail(error, ERR_UNSUPPORTED, "Transform %s is not supported", name);
+    if (!source && transform.id != TRANSFORM_VOID)
         return fail(error, ERR_UNSUPPORTED, "Its source is not a column of the schema");
-    if (strcmp(transform, "identity") == 0 || g_str_has_prefix(transform, "truncate["))
+    if (transform.id == TRANSFORM_IDENTITY || transform.id == TRANSFORM_TRUNCATE)
         return datum_type_parse(source, type, error);
-    if (strcmp(transform, "day") == 0)
-        *type = (DatumType){ DATUM_DATE };
-    else if (g_strv_contains(to_int, transform) || g_str_has_prefix(transform, "bucket["))
-        *type = (DatumType){ DATUM_INT };
-    else
-        return fail(error, ERR_UNSUPPORTED, "Transform %s is not supported", given);
+
+    /* A void field is always null, so any type will do if its source has none that we know. */
+    if (transform.id != TRANSFORM_VOID || !datum_type_parse(source, type, NULL))
+        *type = (DatumType){ transform.id == TRANSFORM_DAY ? DATUM_DATE : DATUM_INT };
     return true;
 }
 
