@@ -83,15 +83,15 @@ static GBytes *decompress_block(Codec codec, Cursor stored, size_t limit, GError
     if (codec != CODEC_SNAPPY)
         return codec_decompress(codec, stored.at, stored.left, limit, error);
 
-    /* Snappy has no checksum of its own, so Avro adds one. */
+    /* Snappy has no checksum of its own, so Avro adds one, big-endian. */
     Cursor compressed = cursor_take(&stored, stored.left - sizeof(uint32_t));
-    uint32_t checksum = GUINT32_SWAP_LE_BE((uint32_t)cursor_little_endian(&stored, 4));
+    uint32_t checksum = (uint32_t)cursor_little_endian(&stored, sizeof checksum);
     g_autoptr(GBytes) block = codec_decompress(codec, compressed.at, compressed.left, limit, error);
     if (!block)
         return NULL;
 
     Cursor plain = cursor_over_bytes(block);
-    if (crc32_z(0, (const Bytef *)plain.at, plain.left) != checksum)
+    if (crc32_z(0, (const Bytef *)plain.at, plain.left) != GUINT32_SWAP_LE_BE(checksum))
         return fail_null(error, ERR_CORRUPT, "Avro block does not match its checksum");
     return g_steal_pointer(&block);
 }

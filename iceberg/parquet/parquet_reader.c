@@ -231,7 +231,7 @@ static GArray *find_columns(const ParquetReader *reader, const ParquetField *fie
 static bool check_findable(const ParquetReader *reader, const ParquetField *fields, size_t count,
                            GError **error)
 {
-    bool findable = reader->schema.has_ids || count == 0;
+    bool findable = reader->schema.has_ids;
 
     for (size_t i = 0; i < count; i++)
         findable = findable || fields[i].names;
