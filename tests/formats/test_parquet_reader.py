@@ -175,8 +175,9 @@ def test_longs_are_read_as_stored(path, table):
 def test_file_without_ids_needs_names(path):
     pq.write_table(pa.table({"text": ["a"]}), path)
     assert read(path, NAMED[:2])["rows"] == [["a", None]]
-    with pytest.raises(Refused, match="unsupported: .*no field ids"):
-        read(path)
+    for fields in (FIELDS, []):
+        with pytest.raises(Refused, match="unsupported: .*no field ids"):
+            read(path, fields)
 
 
 def test_file_without_rows_gives_none(path, table):

@@ -1,0 +1,2 @@
+under_test = 'iceberg'
+suites = ['bounds', 'files', 'packed']
