@@ -16,6 +16,10 @@ add_project_arguments(
   language: 'c',
 )
 
+if get_option('fuzz')
+  add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
+endif
+
 # Each layer, lowest first, with the layers that it may include and link.
 layers = [
   ['base', []],

@@ -2,3 +2,6 @@ if get_option('tests')
   subdir('unit')
   subdir('formats')
 endif
+if get_option('tests') or get_option('fuzz')
+  subdir('fuzz')
+endif
