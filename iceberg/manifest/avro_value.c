@@ -21,89 +21,109 @@ bool avro_next_element(Cursor *cursor, uint64_t *pending)
     return true;
 }
 
-static void check_elements(Cursor *cursor, const AvroType *type)
+static void skip_value(Cursor *cursor, const AvroType *type);
+
+static const AvroType *read_branch(Cursor *cursor, const AvroType *type)
+{
+    if (type->kind != AVRO_UNION)
+        return type;
+
+    uint64_t branch = (uint64_t)cursor_zigzag(cursor);
+    if (branch < type->count)
+        return type->members[branch].type;
+    cursor_fail(cursor);
+    return type;
+}
+
+static void skip_elements(Cursor *cursor, const AvroType *type)
 {
     for (uint64_t pending = 0; avro_next_element(cursor, &pending);) {
         size_t before = cursor->left;
 
         if (type->kind == AVRO_MAP)
             avro_read_bytes(cursor);
-        avro_read(cursor, type->members[0].type);
+        skip_value(cursor, type->members[0].type);
         /* Iceberg has no empty elements, and a few bytes could declare any number of them. */
         if (cursor->left == before)
             cursor_fail(cursor);
     }
 }
 
-static Datum read_nested(Cursor *cursor, const AvroType *type)
+static void skip_value(Cursor *cursor, const AvroType *type)
 {
-    Cursor start = *cursor;
-
-    if (type->kind == AVRO_RECORD) {
-        for (size_t i = 0; i < type->count && !cursor->failed; i++)
-            avro_read(cursor, type->members[i].type);
-    } else {
-        check_elements(cursor, type);
-    }
-    return datum_bytes(start.at, start.left - cursor->left);
-}
-
-static Datum within(Cursor *cursor, int64_t value, int64_t least, int64_t greatest)
-{
-    if (value < least || value > greatest)
-        cursor_fail(cursor);
-    return datum_integer(value);
-}
-
-static Datum real_datum(double real)
-{
-    return (Datum){ .present = true, .real = real };
-}
-
-static Datum bytes_datum(Cursor bytes)
-{
-    return datum_bytes(bytes.at, bytes.left);
-}
-
-static Datum read_datum(Cursor *cursor, const AvroType *type)
-{
+    type = read_branch(cursor, type);
     switch (type->kind) {
     case AVRO_BOOLEAN:
-        return within(cursor, (int64_t)cursor_little_endian(cursor, 1), 0, 1);
+        if (cursor_little_endian(cursor, 1) > 1)
+            cursor_fail(cursor);
+        break;
     case AVRO_INT:
     case AVRO_ENUM:
-        return within(cursor, cursor_zigzag(cursor), INT32_MIN, INT32_MAX);
+        if (cursor_varint(cursor) > UINT32_MAX)
+            cursor_fail(cursor);
+        break;
     case AVRO_LONG:
-        return datum_integer(cursor_zigzag(cursor));
+        cursor_varint(cursor);
+        break;
     case AVRO_FLOAT:
-        return real_datum((FloatBits){ .bits = (uint32_t)cursor_little_endian(cursor, 4) }.value);
     case AVRO_DOUBLE:
-        return real_datum((DoubleBits){ .bits = cursor_little_endian(cursor, 8) }.value);
+        cursor_take(cursor, type->kind == AVRO_FLOAT ? sizeof(float) : sizeof(double));
+        break;
     case AVRO_BYTES:
     case AVRO_STRING:
-        return bytes_datum(avro_read_bytes(cursor));
+        avro_read_bytes(cursor);
+        break;
     case AVRO_FIXED:
-        return bytes_datum(cursor_take(cursor, (uint64_t)type->size));
+        cursor_take(cursor, (uint64_t)type->size);
+        break;
     case AVRO_RECORD:
+        for (size_t i = 0; i < type->count && !cursor->failed; i++)
+            skip_value(cursor, type->members[i].type);
+        break;
     case AVRO_ARRAY:
     case AVRO_MAP:
-        return read_nested(cursor, type);
-    default:
+        skip_elements(cursor, type);
+        break;
+    case AVRO_NULL:
+    case AVRO_UNION: /* only if read_branch() failed */
+        break;
+    }
+}
+
+static Datum decode(Cursor bytes, AvroKind kind)
+{
+    switch (kind) {
+    case AVRO_NULL:
         return (Datum){ 0 };
+    case AVRO_BOOLEAN:
+        return datum_integer((int64_t)cursor_little_endian(&bytes, 1));
+    case AVRO_INT:
+    case AVRO_ENUM:
+    case AVRO_LONG:
+        return datum_integer(cursor_zigzag(&bytes));
+    case AVRO_FLOAT:
+        return (Datum){
+            true, .real = (FloatBits){ .bits = (uint32_t)cursor_little_endian(&bytes, 4) }.value
+        };
+    case AVRO_DOUBLE:
+        return (Datum){ true,
+                        .real = (DoubleBits){ .bits = cursor_little_endian(&bytes, 8) }.value };
+    case AVRO_BYTES:
+    case AVRO_STRING:
+        bytes = avro_read_bytes(&bytes);
+        G_GNUC_FALLTHROUGH;
+    default:
+        return datum_bytes(bytes.at, bytes.left);
     }
 }
 
 AvroValue avro_read(Cursor *cursor, const AvroType *type)
 {
-    if (type->kind == AVRO_UNION) {
-        uint64_t branch = (uint64_t)cursor_zigzag(cursor);
+    type = read_branch(cursor, type);
 
-        if (branch < type->count)
-            type = type->members[branch].type;
-        else
-            cursor_fail(cursor);
-    }
-    return (AvroValue){ type, read_datum(cursor, type) };
+    Cursor start = *cursor;
+    skip_value(cursor, type);
+    return (AvroValue){ type, decode(cursor_take(&start, start.left - cursor->left), type->kind) };
 }
 
 void avro_put(GString *out, AvroKind kind, const Datum *value)
