@@ -26,23 +26,23 @@ enum {
 };
 
 static const RecordField list_fields[] = {
-    [LIST_PATH] = { 500, "manifest_path", AVRO_STRING, "rrr" },
-    [LIST_LENGTH] = { 501, "manifest_length", AVRO_LONG, "rrr" },
-    [LIST_SPEC_ID] = { 502, "partition_spec_id", AVRO_INT, "rrr" },
-    [LIST_CONTENT] = { 517, "content", AVRO_INT, "-rr" },
-    [LIST_SEQUENCE] = { 515, "sequence_number", AVRO_LONG, "-rr" },
-    [LIST_MIN_SEQUENCE] = { 516, "min_sequence_number", AVRO_LONG, "-rr" },
+    [LIST_PATH] = { 500, AVRO_STRING, "manifest_path", "rrr" },
+    [LIST_LENGTH] = { 501, AVRO_LONG, "manifest_length", "rrr" },
+    [LIST_SPEC_ID] = { 502, AVRO_INT, "partition_spec_id", "rrr" },
+    [LIST_CONTENT] = { 517, AVRO_INT, "content", "-rr" },
+    [LIST_SEQUENCE] = { 515, AVRO_LONG, "sequence_number", "-rr" },
+    [LIST_MIN_SEQUENCE] = { 516, AVRO_LONG, "min_sequence_number", "-rr" },
     /* Required by the specification, but the first Java writers left it null. */
-    [LIST_SNAPSHOT_ID] = { 503, "added_snapshot_id", AVRO_LONG, "orr" },
-    [LIST_ADDED_FILES] = { 504, "added_files_count", AVRO_INT, "orr" },
-    [LIST_EXISTING_FILES] = { 505, "existing_files_count", AVRO_INT, "orr" },
-    [LIST_DELETED_FILES] = { 506, "deleted_files_count", AVRO_INT, "orr" },
-    [LIST_ADDED_ROWS] = { 512, "added_rows_count", AVRO_LONG, "orr" },
-    [LIST_EXISTING_ROWS] = { 513, "existing_rows_count", AVRO_LONG, "orr" },
-    [LIST_DELETED_ROWS] = { 514, "deleted_rows_count", AVRO_LONG, "orr" },
-    [LIST_PARTITIONS] = { 507, "partitions", AVRO_ARRAY, "ooo" },
-    [LIST_KEY_METADATA] = { 519, "key_metadata", AVRO_BYTES, "ooo" },
-    [LIST_FIRST_ROW_ID] = { 520, "first_row_id", AVRO_LONG, "--o" },
+    [LIST_SNAPSHOT_ID] = { 503, AVRO_LONG, "added_snapshot_id", "orr" },
+    [LIST_ADDED_FILES] = { 504, AVRO_INT, "added_files_count", "orr" },
+    [LIST_EXISTING_FILES] = { 505, AVRO_INT, "existing_files_count", "orr" },
+    [LIST_DELETED_FILES] = { 506, AVRO_INT, "deleted_files_count", "orr" },
+    [LIST_ADDED_ROWS] = { 512, AVRO_LONG, "added_rows_count", "orr" },
+    [LIST_EXISTING_ROWS] = { 513, AVRO_LONG, "existing_rows_count", "orr" },
+    [LIST_DELETED_ROWS] = { 514, AVRO_LONG, "deleted_rows_count", "orr" },
+    [LIST_PARTITIONS] = { 507, AVRO_ARRAY, "partitions", "ooo" },
+    [LIST_KEY_METADATA] = { 519, AVRO_BYTES, "key_metadata", "ooo" },
+    [LIST_FIRST_ROW_ID] = { 520, AVRO_LONG, "first_row_id", "--o" },
 };
 static const RecordLayout list_layout = { "manifest_file", list_fields, LIST_FIELD_COUNT };
 
@@ -64,10 +64,10 @@ enum {
 };
 
 static const RecordField summary_fields[] = {
-    [SUMMARY_NULL] = { 509, "contains_null", AVRO_BOOLEAN, "rrr" },
-    [SUMMARY_NAN] = { 518, "contains_nan", AVRO_BOOLEAN, "ooo" },
-    [SUMMARY_LOWER] = { 510, "lower_bound", AVRO_BYTES, "ooo" },
-    [SUMMARY_UPPER] = { 511, "upper_bound", AVRO_BYTES, "ooo" },
+    [SUMMARY_NULL] = { 509, AVRO_BOOLEAN, "contains_null", "rrr" },
+    [SUMMARY_NAN] = { 518, AVRO_BOOLEAN, "contains_nan", "ooo" },
+    [SUMMARY_LOWER] = { 510, AVRO_BYTES, "lower_bound", "ooo" },
+    [SUMMARY_UPPER] = { 511, AVRO_BYTES, "upper_bound", "ooo" },
 };
 static const RecordLayout summary_layout = { "field_summary", summary_fields, SUMMARY_FIELD_COUNT };
 

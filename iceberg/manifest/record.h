@@ -10,8 +10,8 @@
 
 typedef struct {
     int32_t id;
-    const char *name;
     AvroKind kind;
+    const char *name;
     /* A letter for each format version, from 1: required, optional, or `-` if it has no such field.
      */
     const char *presence;

@@ -104,6 +104,11 @@ static int64_t wanted_unit(DatumKind kind)
     }
 }
 
+static bool fail_type(const char *stored, const char *wanted, GError **error)
+{
+    return fail(error, ERR_UNSUPPORTED, "This %s column cannot be read as a %s", stored, wanted);
+}
+
 bool stored_column_init(StoredColumn *column, const ThriftStruct *element, DatumKind kind,
                         GError **error)
 {
@@ -122,14 +127,12 @@ bool stored_column_init(StoredColumn *column, const ThriftStruct *element, Datum
 
     *column = (StoredColumn){ (PhysicalType)type, repetition == REPETITION_OPTIONAL,
                               stored_unit(element, type), wanted_unit(kind) };
-    if (kind == DATUM_STRING ? type == PHYSICAL_BYTE_ARRAY
-        : kind == DATUM_LONG ? type == PHYSICAL_INT64
-                             : column->stored_unit && column->wanted_unit)
-        return true;
-    return fail(error, ERR_UNSUPPORTED, "This %s column cannot be read as a %s", type_names[type],
-                kind == DATUM_STRING ? "string"
-                : kind == DATUM_LONG ? "long"
-                                     : "date or timestamp");
+    if (kind == DATUM_STRING)
+        return type == PHYSICAL_BYTE_ARRAY || fail_type(type_names[type], "string", error);
+    if (kind == DATUM_LONG)
+        return type == PHYSICAL_INT64 || fail_type(type_names[type], "long", error);
+    return (column->stored_unit && column->wanted_unit) ||
+           fail_type(type_names[type], "date or timestamp", error);
 }
 
 /* False on overflow. Each unit divides the larger ones. */

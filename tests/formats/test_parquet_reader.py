@@ -153,6 +153,11 @@ def test_times_are_converted_rounding_down(path, stored, int96, wanted, expected
     assert read(path, [{"id": 1, "type": wanted}])["rows"] == [[time] for time in expected]
 
 
+def test_longs_are_read_as_they_are(path, table):
+    pq.write_table(table, path)
+    assert read(path, [{"id": 12, "type": "long"}])["rows"] == [[i] for i in range(ROWS)]
+
+
 def test_time_beyond_the_wanted_unit_is_refused(path, table):
     pq.write_table(table, path)
     with pytest.raises(Refused, match="unsupported: .* field id 2: .*out of the range"):

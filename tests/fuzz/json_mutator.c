@@ -103,7 +103,6 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsi
     mutate(random, slots);
 
     g_autofree char *text = json_text(root);
-    size_t length = MIN(strlen(text), max_size);
-    memmove(data, text, length);
-    return length;
+    g_strlcpy((char *)data, text, max_size);
+    return strlen((char *)data);
 }

@@ -115,12 +115,12 @@ END_TEST
 START_TEST(each_attempt_at_a_list_assigns_its_own_numbers)
 {
     g_autoptr(ManifestFile) fresh = NULL;
-    g_autoptr(GBytes) file = manifest_of(3, 2, &fresh);
     ManifestFile older = { .path = "s3://bucket/old.avro",
                            .sequence_number = 2,
                            .first_row_id = 7 };
     g_autoptr(GPtrArray) manifests = g_ptr_array_new();
 
+    g_bytes_unref(manifest_of(3, 2, &fresh));
     g_ptr_array_add(manifests, fresh);
     g_ptr_array_add(manifests, &older);
     for (int64_t attempt = 5; attempt <= 6; attempt++) {
