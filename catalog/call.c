@@ -1,0 +1,66 @@
+#include "catalog/call.h"
+
+#include "base/clock.h"
+#include "base/random.h"
+#include "catalog/idempotency.h"
+
+void call_clear(Call *call)
+{
+    g_clear_pointer(&call->idempotency_key, g_free);
+    g_clear_pointer(&call->request_sha256, g_free);
+    identity_clear(&call->identity);
+    g_clear_pointer(&call->access, access_unref);
+}
+
+bool call_authenticate(Call *call, const char *token, GError **error)
+{
+    return token_verify(token, call->realm->signing_key, clock_now_ms(), &call->identity, error);
+}
+
+bool call_load_access(Call *call, DbConn *conn, int64_t epoch, GError **error)
+{
+    g_clear_pointer(&call->access, access_unref);
+    call->access = access_get(call->realm->access, conn, call->identity.principal_id, epoch, error);
+    return call->access && access_check_scope(call->access, &call->identity.scope, error);
+}
+
+bool call_holds(const Call *call, const Entity *entity, Privileges needs)
+{
+    return (access_held(call->access, &call->identity.scope, entity) & needs) == needs;
+}
+
+bool call_require(const Call *call, const Entity *entity, Privileges needs, GError **error)
+{
+    return call_holds(call, entity, needs) ||
+           fail(error, ERR_FORBIDDEN, "Principal '%s' is not authorized for op %s",
+                call->identity.principal_name, call->operation);
+}
+
+static void audit(DbConn *txn, const char *principal, const char *request_id, const char *operation,
+                  const Entity *entity, const char *detail)
+{
+    int64_t realm_id = g_ascii_strtoll(entity->ancestors, NULL, 10);
+
+    db_write(txn,
+             "INSERT INTO audit (id, at_ms, realm_id, principal, request_id, operation, entity_id,"
+             " entity_name, detail) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
+             db_int(random_id()), db_int(clock_now_ms()), db_int(realm_id), db_text(principal),
+             db_text(request_id), db_text(operation), db_int(entity->id), db_text(entity->name),
+             db_text(detail));
+}
+
+void call_audit(const Call *call, DbConn *txn, const Entity *entity, const char *detail)
+{
+    audit(txn, call->identity.principal_name, call->request_id, call->operation, entity, detail);
+}
+
+void audit_own_work(DbConn *txn, const char *operation, const Entity *entity, const char *detail)
+{
+    audit(txn, NULL, NULL, operation, entity, detail);
+}
+
+bool call_commit(const Call *call, DbConn *txn, json_t *body, GError **error)
+{
+    idempotency_keep_body(call, txn, body);
+    return db_commit(txn, error);
+}

@@ -1,0 +1,49 @@
+/*
+ * One request, as the catalog sees it: who asks, where, and what they may do. Operations that
+ * take a Call look at the errors that they meet, so their `error` is never NULL.
+ */
+#pragma once
+
+#include "auth/token.h"
+#include "catalog/service.h"
+
+typedef struct {
+    /* Set by the server, which owns the strings. */
+    const Service *service;
+    const Realm *realm;
+    const char *operation; /* as in LOAD_TABLE, for refusals and the audit trail */
+    const char *request_id;
+    const char *catalog_name;
+    bool wants_delegation; /* the client asks for access to the table's files */
+
+    /* Owned by the call. */
+    char *idempotency_key; /* NULL if the client sent none */
+    char *request_sha256;  /* set with the key */
+    Identity identity;     /* from call_authenticate() */
+    Access *access;        /* from call_load_access() */
+} Call;
+
+void call_clear(Call *call);
+
+/* Checks a bearer token, with no I/O. Whether its principal still exists shows when resolving. */
+bool call_authenticate(Call *call, const char *token, GError **error);
+
+/* Loads the caller's grants, given the realm's epoch as just read. resolve() does this. */
+bool call_load_access(Call *call, DbConn *conn, int64_t epoch, GError **error);
+
+/* Whether the caller has every privilege of `needs` on the entity; and the same as ERR_FORBIDDEN.
+ */
+bool call_holds(const Call *call, const Entity *entity, Privileges needs);
+bool call_require(const Call *call, const Entity *entity, Privileges needs, GError **error);
+
+/* Records, in the change's own transaction, that this call changed the entity. */
+void call_audit(const Call *call, DbConn *txn, const Entity *entity, const char *detail);
+
+/* The same for the server's own work. */
+void audit_own_work(DbConn *txn, const char *operation, const Entity *entity, const char *detail);
+
+/*
+ * Commits the call's change, together with its idempotency key if it has one. `body` is what a
+ * repeat of the request is answered with, NULL for no content. ERR_REPEATED if the key is taken.
+ */
+bool call_commit(const Call *call, DbConn *txn, json_t *body, GError **error);

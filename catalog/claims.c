@@ -1,0 +1,315 @@
+#include "catalog/claims.h"
+
+#include "base/clock.h"
+
+#define STAGED_CLAIM_MS DAY_MS
+#define MAX_HOLDERS 10000
+
+/* The holder of one claim that overlaps the folder in question. */
+typedef struct {
+    Entity *owner; /* NULL for a staged create */
+    int64_t staged_by;
+    bool inside; /* the claim is the folder, or lies below it */
+    bool catalog_dropped;
+    bool purge_requested;
+    bool purge_begun;
+} Holder;
+
+static void holder_free(void *data)
+{
+    Holder *holder = data;
+
+    g_clear_pointer(&holder->owner, entity_free);
+    g_free(holder);
+}
+
+/* With the slash, everything below a folder sorts from its prefix up to this same text with a 0. */
+static char *prefix_of(const Location *folder)
+{
+    return g_strconcat(folder->text, "/", NULL);
+}
+
+static char *prefix_end(const Location *folder)
+{
+    G_STATIC_ASSERT('0' == '/' + 1);
+    return g_strconcat(folder->text, "0", NULL);
+}
+
+enum {
+    PREFIX,
+    STAGED_BY,
+    CATALOG_DROPPED_MS,
+    PURGE_ATTEMPTS,
+    OWNER
+};
+
+/* clang-format off */
+#define SELECT_HOLDERS \
+    "SELECT claim.prefix, claim.staged_by, c.dropped_ms, job.attempts, " ENTITY_COLUMNS("e") \
+    " FROM location_claim claim LEFT JOIN entity e ON e.id = claim.owner_id" \
+    " LEFT JOIN entity c ON c.id = e.catalog_id" \
+    " LEFT JOIN job ON job.entity_id = e.id AND job.kind = 'purge'" \
+    " WHERE (claim.expires_ms IS NULL OR claim.expires_ms > $1)"
+/* clang-format on */
+
+/* Claims below the folder by byte range, then those above it by equality; both use the index. */
+static DbRows *query_holders(DbConn *conn, const Location *folder, const char *kind_below,
+                             GError **error)
+{
+    g_autofree char *prefix = prefix_of(folder);
+    g_autofree char *end = prefix_end(folder);
+    g_autoptr(GPtrArray) above = g_ptr_array_new_with_free_func(g_free);
+    for (const char *slash = prefix; (slash = strchr(slash, '/')); slash++)
+        g_ptr_array_add(above, g_strndup(prefix, (size_t)(slash - prefix + 1)));
+    /* Padded with NULLs, so that few distinct statements are prepared. */
+    g_ptr_array_set_size(above, (int)(above->len + 15) / 16 * 16);
+
+    g_autoptr(GString) sql =
+        g_string_new(SELECT_HOLDERS
+                     " AND claim.prefix > $2 AND claim.prefix < $3 AND ($4 IS NULL OR e.kind = $4)"
+                     " UNION ALL " SELECT_HOLDERS " AND claim.prefix IN (");
+    const DbParam fixed[] = { db_int(clock_now_ms()), db_text(prefix), db_text(end),
+                              db_text(kind_below) };
+    g_autoptr(GArray) params = g_array_new(true, false, sizeof(DbParam));
+    g_array_append_vals(params, fixed, G_N_ELEMENTS(fixed));
+    for (guint i = 0; i < above->len; i++) {
+        DbParam param = db_text(above->pdata[i]);
+        g_array_append_val(params, param);
+        g_string_append_printf(sql, "%s$%u", i ? ", " : "", params->len);
+    }
+    g_string_append_printf(sql, ") LIMIT %d", MAX_HOLDERS);
+    return db_query_with(conn, sql->str, &g_array_index(params, DbParam, 0), error);
+}
+
+/* `kind_below`, if given, is the only kind wanted among the claims strictly below the folder. */
+static GPtrArray *find_holders(DbConn *conn, const Location *folder, const char *kind_below,
+                               GError **error)
+{
+    g_autoptr(DbRows) rows = query_holders(conn, folder, kind_below, error);
+    if (!rows)
+        return NULL;
+    if (db_row_count(rows) == MAX_HOLDERS)
+        return fail_null(error, ERR_FORBIDDEN, "Location %s overlaps %d or more others",
+                         folder->text, MAX_HOLDERS);
+
+    g_autoptr(GPtrArray) holders = g_ptr_array_new_with_free_func(holder_free);
+    size_t length = strlen(folder->text) + 1;
+    for (size_t row = 0; row < db_row_count(rows); row++) {
+        Holder *holder = g_new0(Holder, 1);
+
+        g_ptr_array_add(holders, holder);
+        if (!entity_from_row(rows, row, OWNER, &holder->owner, error))
+            return NULL;
+        holder->staged_by = db_get_int(rows, row, STAGED_BY);
+        holder->inside = strlen(db_get_text(rows, row, PREFIX)) >= length;
+        holder->catalog_dropped = db_get_text(rows, row, CATALOG_DROPPED_MS) != NULL;
+        holder->purge_requested = db_get_text(rows, row, PURGE_ATTEMPTS) != NULL;
+        holder->purge_begun = db_get_int(rows, row, PURGE_ATTEMPTS) > 0;
+    }
+    return g_steal_pointer(&holders);
+}
+
+static bool is_namespace(const Holder *holder)
+{
+    return holder->owner && holder->owner->kind == KIND_NAMESPACE;
+}
+
+/* The holder is not named: the caller may have no right to know of it. */
+static bool fail_taken(const Location *folder, ClaimOrigin origin, const char *note, GError **error)
+{
+    return fail(
+        error, origin == CLAIM_DEFAULT ? ERR_STALE : ERR_FORBIDDEN,
+        "Unable to use location '%s' because it conflicts with existing table or namespace%s",
+        folder->text, note);
+}
+
+/* Claims are checked across catalogs and realms, so a catalog's flag covers only its own tables. */
+static bool may_overlap(const Warehouse *warehouse, const Holder *holder)
+{
+    return warehouse_feature(warehouse, ALLOW_TABLE_LOCATION_OVERLAP) &&
+           (!holder->owner || holder->owner->catalog_id == warehouse->entity->id);
+}
+
+/* Whoever gets the folder can read and destroy the old files, so they must be able to already. */
+static bool may_take_over(const Call *call, const Resolved *at, const Holder *dropped)
+{
+    Privileges needs = dropped->owner->kind == KIND_VIEW
+                           ? PRIV(VIEW_DROP) | PRIV(VIEW_READ_PROPERTIES)
+                           : PRIV(TABLE_DROP) | PRIV(TABLE_READ_DATA);
+
+    /* A dropped catalog has no grants left, and its place has been given to this one. */
+    return call_holds(call, dropped->catalog_dropped ? at->namespace : dropped->owner, needs);
+}
+
+void takeover_clear(Takeover *takeover)
+{
+    g_clear_pointer(&takeover->yielding, g_ptr_array_unref);
+    takeover->shared = false;
+}
+
+/* Moves the holder's entity into the takeover. A table may be added more than once. */
+static void add_yielding(Takeover *takeover, Holder *holder)
+{
+    if (!takeover->yielding)
+        takeover->yielding = g_ptr_array_new_with_free_func(holder_free);
+    g_ptr_array_add(takeover->yielding, g_memdup2(holder, sizeof *holder));
+    holder->owner = NULL;
+}
+
+static bool check_holder(const Call *call, const Resolved *at, Holder *holder,
+                         const Location *folder, ClaimOrigin origin, Takeover *takeover,
+                         GError **error)
+{
+    const Entity *owner = holder->owner;
+    bool tolerated = origin != CLAIM_DEFAULT && may_overlap(at->warehouse, holder);
+
+    if (owner && at->leaf && owner->id == at->leaf->id)
+        return true;
+    if (is_namespace(holder)) {
+        /* A table lies in its own namespaces' folders, but must leave others room for tables. */
+        bool in_the_way = holder->inside || owner->parent_id == at->namespace->id;
+        return !in_the_way || tolerated || fail_taken(folder, origin, "", error);
+    }
+    if (!owner) {
+        bool own = origin == CLAIM_NAMED && holder->staged_by == call->identity.principal_id;
+        return own || tolerated || fail_taken(folder, origin, " (a staged create holds it)", error);
+    }
+
+    takeover->shared = true;
+    if (!owner->dropped_ms || origin != CLAIM_NAMED)
+        return tolerated || fail_taken(folder, origin, "", error);
+    if (!tolerated && !may_take_over(call, at, holder))
+        return fail_taken(folder, origin,
+                          " (a dropped table's files are there, and reusing its location takes "
+                          "TABLE_DROP and TABLE_READ_DATA)",
+                          error);
+    add_yielding(takeover, holder);
+    return true;
+}
+
+bool claims_check_table(const Call *call, DbConn *conn, const Resolved *at, const Location *folder,
+                        ClaimOrigin origin, Takeover *takeover, GError **error)
+{
+    g_autoptr(GPtrArray) holders = find_holders(conn, folder, NULL, error);
+
+    for (guint i = 0; holders && i < holders->len; i++)
+        if (!check_holder(call, at, holders->pdata[i], folder, origin, takeover, error))
+            return false;
+    return holders != NULL;
+}
+
+bool claims_check_namespace(DbConn *conn, const Warehouse *warehouse, int64_t parent, int64_t self,
+                            const Location *folder, ClaimOrigin origin, GError **error)
+{
+    g_autoptr(GPtrArray) holders = find_holders(conn, folder, kinds[KIND_NAMESPACE].name, error);
+
+    for (guint i = 0; holders && i < holders->len; i++) {
+        const Holder *holder = holders->pdata[i];
+        bool in_the_way = true;
+        bool tolerated = may_overlap(warehouse, holder);
+
+        if (is_namespace(holder)) {
+            in_the_way = holder->owner->parent_id == parent && holder->owner->id != self;
+            tolerated = warehouse_feature(warehouse, ALLOW_NAMESPACE_LOCATION_OVERLAP);
+        }
+        if (in_the_way && (!tolerated || origin == CLAIM_DEFAULT))
+            return fail_taken(folder, origin, "", error);
+    }
+    return holders != NULL;
+}
+
+void claims_add(const Call *call, DbConn *txn, const Entity *owner, const Location *folder)
+{
+    g_autofree char *prefix = prefix_of(folder);
+    int64_t principal = call->identity.principal_id;
+
+    db_write(txn, "DELETE FROM location_claim WHERE prefix = $1 AND staged_by = $2",
+             db_text(prefix), db_int(principal));
+    if (owner)
+        db_write(txn, "INSERT INTO location_claim (prefix, owner_id) VALUES ($1, $2)",
+                 db_text(prefix), db_int(owner->id));
+    else
+        db_write(txn,
+                 "INSERT INTO location_claim (prefix, staged_by, expires_ms) VALUES ($1, $2, $3)",
+                 db_text(prefix), db_int(principal), db_int(clock_now_ms() + STAGED_CLAIM_MS));
+}
+
+/* The heir's claim guards these files from now on; this keeps tombstones from piling up. */
+static void release_covered_claims(DbConn *txn, const Entity *dropped, const GPtrArray *folders)
+{
+    for (guint i = 0; i < folders->len; i++) {
+        g_autofree char *prefix = prefix_of(folders->pdata[i]);
+        g_autofree char *end = prefix_end(folders->pdata[i]);
+
+        db_write(txn,
+                 "DELETE FROM location_claim WHERE owner_id = $1 AND prefix >= $2 AND prefix < $3"
+                 " AND NOT EXISTS (SELECT 1 FROM job WHERE entity_id = $1)",
+                 db_int(dropped->id), db_text(prefix), db_text(end));
+    }
+}
+
+static bool yield(DbConn *txn, const Holder *holder, const Entity *heir, bool registered,
+                  GError **error)
+{
+    const Entity *dropped = holder->owner;
+    bool same_table = dropped->uuid && g_strcmp0(dropped->uuid, heir->uuid) == 0;
+    const char *fall_due = "UPDATE job SET due_ms = 0 WHERE entity_id = $1 AND attempts = 0";
+
+    db_write(txn, "UPDATE entity SET undrop_until_ms = 0 WHERE id = $1", db_int(dropped->id));
+    if (!holder->purge_requested)
+        return true;
+    if (!registered && !same_table) {
+        db_write(txn, fall_due, db_int(dropped->id));
+        return true;
+    }
+    if (holder->purge_begun)
+        return fail(error, ERR_COMMIT_CONFLICT, "The files at this location are being purged");
+
+    /*
+     * Workers lease jobs without the structure lock. Once this guard passes, a worker starts only
+     * after the heir is committed, sees it as a neighbour, and spares its files.
+     */
+    db_guard(txn, ERR_STALE, fall_due, db_int(dropped->id));
+    if (same_table)
+        db_write(txn, "DELETE FROM job WHERE entity_id = $1", db_int(dropped->id));
+    return true;
+}
+
+bool claims_take_over(DbConn *txn, const Takeover *takeover, const Entity *heir,
+                      const GPtrArray *folders, bool registered, GError **error)
+{
+    g_autoptr(GHashTable) done = g_hash_table_new(g_int64_hash, g_int64_equal);
+
+    for (guint i = 0; takeover->yielding && i < takeover->yielding->len; i++) {
+        const Holder *holder = takeover->yielding->pdata[i];
+
+        if (!g_hash_table_add(done, &holder->owner->id))
+            continue;
+        if (!yield(txn, holder, heir, registered, error))
+            return false;
+        release_covered_claims(txn, holder->owner, folders);
+    }
+    return true;
+}
+
+GArray *claims_neighbours(const Service *service, const Entity *table, GError **error)
+{
+    g_autoptr(DbConn) conn = db_connect(service->db, error);
+    if (!conn)
+        return NULL;
+
+    g_autoptr(GArray) ids = g_array_new(false, false, sizeof(int64_t));
+    for (guint i = 0; i < table->claims->len; i++) {
+        g_autoptr(GPtrArray) holders = find_holders(conn, table->claims->pdata[i], NULL, error);
+        if (!holders)
+            return NULL;
+
+        for (guint j = 0; j < holders->len; j++) {
+            const Entity *owner = ((Holder *)holders->pdata[j])->owner;
+
+            if (owner && owner->metadata_location && !owner->dropped_ms && owner->id != table->id)
+                g_array_append_val(ids, owner->id);
+        }
+    }
+    return g_steal_pointer(&ids);
+}

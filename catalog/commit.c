@@ -1,0 +1,394 @@
+#include "catalog/commit.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "catalog/deletion.h"
+#include "catalog/idempotency.h"
+#include "catalog/placement.h"
+
+/* Each lost race is another replica's progress, so this is reached only under a stampede. */
+#define MAX_RETRY_MS (30 * SECOND_MS)
+#define MAX_CLAIMS_PER_TABLE 100
+
+static void attempt_clear(void *data)
+{
+    Attempt *attempt = data;
+
+    g_clear_pointer(&attempt->at, resolved_free);
+    g_clear_pointer(&attempt->base, metadata_unref);
+    g_clear_pointer(&attempt->next, metadata_unref);
+    metadata_file_clear(&attempt->file);
+    g_clear_pointer(&attempt->claims, g_ptr_array_unref);
+    takeover_clear(&attempt->takeover);
+    g_clear_pointer(&attempt->content, g_bytes_unref);
+    g_clear_pointer(&attempt->written_to, storage_free);
+    g_clear_pointer(&attempt->table, entity_free);
+}
+
+static bool changes_state(const Attempt *attempt)
+{
+    return attempt->next != attempt->base;
+}
+
+static bool changes_structure(const Attempt *attempt)
+{
+    return !attempt->at->leaf || attempt->registered_as || attempt->claims->len > 0;
+}
+
+bool swap_check_name_free(const Swap *swap, const Resolved *at, GError **error)
+{
+    if (!at->leaf)
+        return true;
+
+    g_autofree char *dotted = dotted_name(swap->id->namespace, swap->id->name);
+    return fail(error, ERR_ALREADY_EXISTS, "%s %salready exists: %s", kinds[at->leaf->kind].label,
+                at->leaf->kind == swap->kind ? "" : "with same name ", dotted);
+}
+
+static bool already_claimed(const Attempt *attempt, const Location *location)
+{
+    return attempt->at->leaf && locations_contain(attempt->at->leaf->claims, location);
+}
+
+bool attempt_check_named_file(const Attempt *attempt, const char *path, GError **error)
+{
+    g_autoptr(Location) file = location_parse_file(path, error);
+
+    return file && (already_claimed(attempt, file) || placement_check(attempt->at, file, error));
+}
+
+bool attempt_check_snapshot(const Attempt *attempt, const json_t *snapshot, GError **error)
+{
+    const char *list = json_get_string(snapshot, "manifest-list");
+    size_t index;
+    json_t *manifest;
+
+    /* Format version 1 may name the manifests in place of a list. */
+    json_array_foreach (json_object_get(snapshot, "manifests"), index, manifest)
+        if (json_is_string(manifest) &&
+            !attempt_check_named_file(attempt, json_string_value(manifest), error))
+            return false;
+    return !list || attempt_check_named_file(attempt, list, error);
+}
+
+/* Checks every folder that the new state writes to, and lists those that are not yet claimed. */
+static bool list_new_claims(Attempt *attempt, GError **error)
+{
+    g_autoptr(GPtrArray) folders = placement_folders(attempt->next, error);
+    if (!folders)
+        return false;
+
+    g_ptr_array_extend_and_steal(folders, g_steal_pointer(&attempt->claims));
+    attempt->claims = locations_new();
+    for (guint i = 0; i < folders->len; i++) {
+        const Location *folder = folders->pdata[i];
+
+        if (already_claimed(attempt, folder) || locations_contain(attempt->claims, folder)) {
+            if (!placement_check_allowed(attempt->at->warehouse, folder, error))
+                return false;
+        } else if (placement_check(attempt->at, folder, error)) {
+            g_ptr_array_add(attempt->claims, location_ref(folder));
+        } else {
+            return false;
+        }
+    }
+
+    guint held = attempt->at->leaf ? attempt->at->leaf->claims->len : 0;
+    return held + attempt->claims->len <= MAX_CLAIMS_PER_TABLE ||
+           fail(error, ERR_BAD_REQUEST, "A table may use at most %d locations in its life",
+                MAX_CLAIMS_PER_TABLE);
+}
+
+static bool check_claims(const Call *call, DbConn *conn, Swap *swap, Attempt *attempt,
+                         GError **error)
+{
+    for (guint i = 0; i < attempt->claims->len; i++) {
+        /* The table's location comes first, and is the only one that the server can choose. */
+        ClaimOrigin origin = i == 0 ? attempt->origin : CLAIM_NAMED;
+
+        if (!claims_check_table(call, conn, attempt->at, attempt->claims->pdata[i], origin,
+                                &attempt->takeover, error)) {
+            swap->default_taken |= origin == CLAIM_DEFAULT;
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Everything that can refuse the request, before any file is written. */
+static bool plan(Call *call, Swap *swap, Attempt *attempt, GError **error)
+{
+    attempt->claims = locations_new();
+    attempt->at = resolve(call, NULL, swap->id->namespace, swap->kind, swap->id->name, error);
+    if (!attempt->at || !swap->prepare(call, swap, attempt, error))
+        return false;
+    if (!changes_state(attempt))
+        return true;
+
+    if (!list_new_claims(attempt, error))
+        return false;
+    if (attempt->claims->len > 0) {
+        g_autoptr(DbConn) conn = db_connect(call->service->db, error);
+        if (!conn || !check_claims(call, conn, swap, attempt, error))
+            return false;
+    }
+    if (attempt->registered_as || attempt->staged)
+        return true;
+
+    const char *previous = attempt->at->leaf ? attempt->at->leaf->metadata_location : NULL;
+    attempt->content =
+        metadata_file_prepare(attempt->next, swap->kind, previous, &attempt->file, error);
+    return attempt->content != NULL;
+}
+
+static bool write_file(Attempt *attempt, GError **error)
+{
+    if (!attempt->content)
+        return true;
+
+    g_autoptr(GPtrArray) folders = g_ptr_array_new();
+    g_ptr_array_extend(folders, attempt->claims, NULL, NULL);
+    if (attempt->at->leaf)
+        g_ptr_array_extend(folders, attempt->at->leaf->claims, NULL, NULL);
+
+    g_autoptr(Storage) storage = warehouse_storage(attempt->at->warehouse, folders);
+    if (!storage_create(storage, attempt->file.location, attempt->content, error))
+        return false;
+    attempt->written_to = g_steal_pointer(&storage);
+    return true;
+}
+
+/* Only for a file that surely no pointer names. */
+static void discard_file(const Attempt *attempt)
+{
+    g_autoptr(GError) error = NULL;
+
+    if (attempt->written_to && !storage_delete(attempt->written_to, attempt->file.location, &error))
+        log_warning("An unused metadata file stays: %s", error->message);
+}
+
+static bool same_version(const Entity *a, const Entity *b)
+{
+    return a && b ? a->id == b->id && a->version == b->version : a == b;
+}
+
+/* Under the structure lock: what the plan relied on must still be so. */
+static bool confirm(Call *call, DbConn *txn, Swap *swap, Attempt *attempt, GError **error)
+{
+    const Resolved *then = attempt->at;
+    g_autoptr(Resolved) now =
+        resolve(call, txn, swap->id->namespace, swap->kind, swap->id->name, error);
+    if (!now)
+        return false;
+    if (!same_version(now->warehouse->entity, then->warehouse->entity) ||
+        !same_version(now->namespace, then->namespace) || !same_version(now->leaf, then->leaf))
+        return fail(error, ERR_STALE, "%s changed during the commit", swap->id->name);
+    return check_claims(call, txn, swap, attempt, error);
+}
+
+static void replace_text(char **field, const char *text)
+{
+    g_free(*field);
+    *field = g_strdup(text);
+}
+
+/* Makes `attempt->table` the row as it will be. An existing one moves there from `at`. */
+static void build_row(const Swap *swap, Attempt *attempt)
+{
+    Entity *table = attempt->table = g_steal_pointer(&attempt->at->leaf);
+
+    if (!changes_state(attempt))
+        return;
+    if (table) {
+        table->version++;
+    } else {
+        table = attempt->table = entity_new(swap->kind, attempt->at->namespace, swap->id->name);
+        table->owns_files = true;
+    }
+    /* Files that were there before may belong to something that we cannot see. */
+    if (attempt->registered_as || attempt->takeover.shared)
+        table->owns_files = false;
+    replace_text(&table->uuid, metadata_uuid(attempt->next));
+    replace_text(&table->metadata_location,
+                 attempt->registered_as ? attempt->registered_as : attempt->file.location->text);
+    replace_text(&table->metadata_sha256, attempt->file.sha256);
+    for (guint i = 0; i < attempt->claims->len; i++)
+        g_ptr_array_add(table->claims, location_ref(attempt->claims->pdata[i]));
+}
+
+/* The part of a swap that needs the structure lock: a new row, and claims. */
+static bool write_structure(Call *call, DbConn *txn, Swap *swap, Attempt *attempt, GError **error)
+{
+    bool is_new = !attempt->at->leaf;
+
+    if (!confirm(call, txn, swap, attempt, error))
+        return false;
+    if (!attempt->staged)
+        build_row(swap, attempt);
+    if (!attempt->staged && is_new)
+        entity_insert(txn, attempt->table);
+    for (guint i = 0; i < attempt->claims->len; i++)
+        claims_add(call, txn, attempt->table, attempt->claims->pdata[i]);
+    return attempt->staged ||
+           claims_take_over(txn, &attempt->takeover, attempt->table, attempt->claims,
+                            attempt->registered_as != NULL, error);
+}
+
+/* A table that the commit leaves as it is gets a guard too: its requirements must still hold. */
+static void swap_pointer(DbConn *txn, const Attempt *attempt)
+{
+    const Entity *table = attempt->table;
+
+    if (!changes_state(attempt))
+        db_guard(txn, ERR_STALE,
+                 "UPDATE entity SET version = version WHERE id = $1 AND version = $2",
+                 db_int(table->id), db_int(table->version));
+    else if (table->version > 1)
+        db_guard(txn, ERR_STALE,
+                 "UPDATE entity SET version = $2, uuid = $3, metadata_location = $4,"
+                 " metadata_sha256 = $5, owns_files = $6, updated_ms = $7"
+                 " WHERE id = $1 AND version = $2 - 1",
+                 db_int(table->id), db_int(table->version), db_text(table->uuid),
+                 db_text(table->metadata_location), db_text(table->metadata_sha256),
+                 db_int(table->owns_files), db_int(clock_now_ms()));
+}
+
+static int compare_ids(const void *a, const void *b)
+{
+    int64_t left = (*(Attempt *const *)a)->table->id;
+    int64_t right = (*(Attempt *const *)b)->table->id;
+
+    return (left > right) - (left < right);
+}
+
+/* Rows are locked in id order, so two transactions cannot deadlock. */
+static void swap_pointers(const Call *call, DbConn *txn, Attempt *attempts, size_t count)
+{
+    g_autoptr(GPtrArray) stored = g_ptr_array_new();
+
+    for (size_t i = 0; i < count; i++)
+        if (!attempts[i].staged)
+            g_ptr_array_add(stored, &attempts[i]);
+    g_ptr_array_sort(stored, compare_ids);
+    for (guint i = 0; i < stored->len; i++) {
+        const Attempt *attempt = stored->pdata[i];
+
+        swap_pointer(txn, attempt);
+        if (changes_state(attempt))
+            call_audit(call, txn, attempt->table, attempt->table->metadata_location);
+    }
+}
+
+static void keep_answer(const Call *call, DbConn *txn, const Attempt *answered)
+{
+    if (!answered)
+        idempotency_keep_body(call, txn, NULL);
+    else if (answered->staged)
+        idempotency_keep_staged(call, txn, answered->next);
+    else
+        idempotency_keep_state(call, txn, answered->table);
+}
+
+static bool store(Call *call, Swap *swaps, Attempt *attempts, size_t count, bool answers_state,
+                  GError **error)
+{
+    bool structural = false;
+    for (size_t i = 0; i < count; i++)
+        structural |= changes_structure(&attempts[i]);
+
+    g_autoptr(DbConn) txn =
+        db_begin(call->service->db, structural ? DB_LOCK_STRUCTURE : DB_LOCK_ROWS, error);
+    if (!txn)
+        return error_wrap(error, ERR_DATABASE, "Nothing was committed");
+
+    for (size_t i = 0; i < count; i++) {
+        if (!changes_structure(&attempts[i]))
+            build_row(&swaps[i], &attempts[i]);
+        else if (!write_structure(call, txn, &swaps[i], &attempts[i], error))
+            return false;
+    }
+    swap_pointers(call, txn, attempts, count);
+    keep_answer(call, txn, answers_state ? attempts : NULL);
+    return db_commit(txn, error);
+}
+
+/* What follows a commit that is known to have happened. None of it can fail the request. */
+static void publish(const Call *call, const Attempt *attempt)
+{
+    if (attempt->staged || !changes_state(attempt))
+        return;
+    metadata_cache_put(call->service->cache, attempt->table, attempt->next);
+    if (attempt->base)
+        delete_expired_metadata(attempt->at->warehouse, attempt->table, attempt->base,
+                                attempt->next);
+}
+
+static bool try_commit(Call *call, Swap *swaps, size_t count, TableState **state, GError **error)
+{
+    g_autoptr(GArray) owned = g_array_new(false, true, sizeof(Attempt));
+    g_array_set_clear_func(owned, attempt_clear);
+    Attempt *attempts = &g_array_index(g_array_set_size(owned, (guint)count), Attempt, 0);
+
+    for (size_t i = 0; i < count; i++)
+        if (!plan(call, &swaps[i], &attempts[i], error))
+            return false;
+    if (state && !changes_state(attempts) && !call->idempotency_key) {
+        *state = table_state_new(attempts->base, attempts->at->leaf->metadata_location);
+        return true;
+    }
+
+    bool done = true;
+    for (size_t i = 0; i < count && done; i++)
+        done = write_file(&attempts[i], error);
+    done = done && store(call, swaps, attempts, count, state != NULL, error);
+
+    for (size_t i = 0; i < count; i++) {
+        if (done)
+            publish(call, &attempts[i]);
+        else if (!error_is(*error, ERR_OUTCOME_UNKNOWN))
+            discard_file(&attempts[i]);
+    }
+    if (done && state)
+        *state = table_state_new(attempts->next,
+                                 attempts->staged ? NULL : attempts->table->metadata_location);
+    return done;
+}
+
+/* By name, since the id is not known before resolving, and a wait would make that stale. */
+static CommitTurn *wait_for_turn(const Call *call, const Swap *swaps, size_t count, GError **error)
+{
+    g_autoptr(GPtrArray) keys = g_ptr_array_new_with_free_func(g_free);
+
+    for (size_t i = 0; i < count; i++) {
+        const Identifier *id = swaps[i].id;
+
+        g_ptr_array_add(keys, g_strdup_printf("%" PRId64 "/%s/%zu/%s/%s", call->realm->entity->id,
+                                              call->catalog_name, strlen(id->namespace),
+                                              id->namespace, id->name));
+    }
+    return commit_queue_wait(call->service->queue, keys, error);
+}
+
+bool commit(Call *call, Swap *swaps, size_t count, TableState **state, GError **error)
+{
+    g_autoptr(CommitTurn) turn = wait_for_turn(call, swaps, count, error);
+    if (!turn)
+        return false;
+
+    int64_t give_up = g_get_monotonic_time() + MAX_RETRY_MS * 1000;
+    for (int lost = 0;; lost++) {
+        g_autoptr(GError) failure = NULL;
+
+        if (try_commit(call, swaps, count, state, &failure))
+            return true;
+        if (!error_is(failure, ERR_STALE)) {
+            g_propagate_error(error, g_steal_pointer(&failure));
+            return false;
+        }
+        if (g_get_monotonic_time() > give_up)
+            return fail(error, ERR_DATABASE,
+                        "Nothing was committed: lost %d races with other replicas", lost);
+        /* Breaks the step of replicas that keep colliding. */
+        g_usleep((gulong)g_random_int_range(0, 1 + 1000 * MIN(lost, 10)));
+    }
+}

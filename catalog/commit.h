@@ -1,0 +1,58 @@
+/*
+ * The one way in which a table or view gets a new state: by create, register or update, alone or
+ * in a transaction. catalog/README.md argues why it is safe.
+ */
+#pragma once
+
+#include "catalog/claims.h"
+#include "catalog/metadata_file.h"
+#include "catalog/table_state.h"
+
+/* One try at one table's part of a commit. A lost race starts a new one. */
+typedef struct {
+    Resolved *at;
+
+    /* Set by the operation's `prepare`. */
+    Metadata *base;     /* the state that `next` was made from, if any */
+    Metadata *next;     /* the same as `base` if nothing changes */
+    ClaimOrigin origin; /* of the location in `next` */
+    bool staged;        /* claim the folders for now, and store nothing else */
+    const char
+        *registered_as; /* if `next` is already in a file: its path, as the client spells it */
+    MetadataFile file;  /* that file; otherwise the commit's new one */
+    GPtrArray *claims;  /* the folders to claim; `prepare` may add ones that `next` does not name */
+    Takeover takeover;
+
+    /* The commit's own. */
+    GBytes *content;     /* of the new file, if there is one to write */
+    Storage *written_to; /* set once that file exists */
+    Entity *table;       /* its row after the commit */
+} Attempt;
+
+typedef struct Swap Swap;
+
+/* Authorizes the operation, and fills in the attempt from its `at`. May fail with ERR_STALE. */
+typedef bool SwapPrepare(Call *call, const Swap *swap, Attempt *attempt, GError **error);
+
+/* One table's part of a commit. The caller owns what it points to. */
+struct Swap {
+    EntityKind kind;
+    const Identifier *id;
+    const json_t *request;
+    SwapPrepare *prepare;
+    bool default_taken; /* set by the commit: the default location needs a suffix */
+};
+
+/*
+ * Commits all the swaps, which name distinct tables, or none of them. `state`, if given, receives
+ * the result of the only swap. After ERR_OUTCOME_UNKNOWN the commit may have happened; after any
+ * other error it has not.
+ */
+bool commit(Call *call, Swap *swaps, size_t count, TableState **state, GError **error);
+
+/* For `prepare`: fails with ERR_ALREADY_EXISTS if something holds the swap's name. */
+bool swap_check_name_free(const Swap *swap, const Resolved *at, GError **error);
+
+/* For `prepare`: fails unless a file that the new state names is in a place the table may use. */
+bool attempt_check_named_file(const Attempt *attempt, const char *path, GError **error);
+bool attempt_check_snapshot(const Attempt *attempt, const json_t *snapshot, GError **error);

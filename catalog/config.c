@@ -1,0 +1,24 @@
+#include "catalog/config.h"
+
+#include "catalog/bootstrap.h"
+#include "catalog/resolve.h"
+
+json_t *catalog_client_config(Call *call, GError **error)
+{
+    bool named = call->catalog_name && *call->catalog_name;
+    if (!named)
+        call->catalog_name = DEFAULT_CATALOG;
+
+    g_autoptr(Resolved) at = resolve(call, NULL, NULL, KIND_TABLE, NULL, error);
+    if (!named && error_is(*error, ERR_NO_SUCH_WAREHOUSE)) {
+        g_clear_error(error);
+        return fail_null(error, ERR_BAD_REQUEST, "Please specify a warehouse");
+    }
+    if (!at)
+        return NULL;
+
+    /* Clients paste the prefix into URLs as it is. */
+    g_autofree char *prefix = g_uri_escape_string(call->catalog_name, NULL, false);
+    return json_pack("{s:O, s:{s:s, s:s}}", "defaults", at->warehouse->entity->properties,
+                     "overrides", "prefix", prefix, "namespace-separator", "%1F");
+}

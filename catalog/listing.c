@@ -1,0 +1,82 @@
+#include "catalog/listing.h"
+
+#define MAX_PAGE_SIZE 10000
+
+static bool read_size(const Paging *paging, int64_t *size, GError **error)
+{
+    *size = paging->token ? MAX_PAGE_SIZE : INT32_MAX;
+    if (!paging->size)
+        return true;
+
+    gint64 asked = 0;
+    if (!g_ascii_string_to_signed(paging->size, 10, 1, INT64_MAX, &asked, NULL))
+        return fail(error, ERR_BAD_REQUEST, "pageSize must be a positive integer");
+    *size = MIN(asked, MAX_PAGE_SIZE);
+    return true;
+}
+
+/* A token is the last name given, in base64 with the letters that are safe in a URL. */
+static char *token_for(const char *name)
+{
+    char *token = g_base64_encode((const guchar *)name, strlen(name));
+
+    return g_strdelimit(g_strdelimit(g_strdelimit(token, "+", '-'), "/", '_'), "=", '.');
+}
+
+static char *name_in_token(const char *token, GError **error)
+{
+    g_autofree char *base64 = g_strdup(token ? token : "");
+    g_strdelimit(g_strdelimit(g_strdelimit(base64, "-", '+'), "_", '/'), ".", '=');
+
+    gsize length = 0;
+    g_autofree guchar *bytes = g_base64_decode(base64, &length);
+    g_autofree char *name = g_strndup((const char *)bytes, length);
+    g_autofree char *canonical = token_for(name);
+    if (!g_utf8_validate(name, -1, NULL) || !g_str_equal(canonical, token ? token : ""))
+        return fail_null(error, ERR_BAD_REQUEST, "pageToken is not one that this server gave");
+    return g_steal_pointer(&name);
+}
+
+static json_t *page_to_json(const DbRows *rows, size_t size, const char *namespace, EntityKind kind)
+{
+    g_autoptr(json_t) levels = namespace_to_json(namespace);
+    json_t *entries = json_array();
+
+    for (size_t row = 0; row < MIN(size, db_row_count(rows)); row++) {
+        const char *name = db_get_text(rows, row, 0);
+
+        json_array_append_new(entries, kind == KIND_NAMESPACE ? namespace_to_json(name)
+                                                              : json_pack("{s:O, s:s}", "namespace",
+                                                                          levels, "name", name));
+    }
+
+    g_autofree char *next =
+        db_row_count(rows) > size ? token_for(db_get_text(rows, size - 1, 0)) : NULL;
+    return json_pack("{s:o, s:s?}", kind == KIND_NAMESPACE ? "namespaces" : "identifiers", entries,
+                     "next-page-token", next);
+}
+
+json_t *list_children(Call *call, const char *namespace, EntityKind kind, const Paging *paging,
+                      GError **error)
+{
+    g_autoptr(DbConn) conn = db_connect(call->service->db, error);
+    if (!conn)
+        return NULL;
+
+    g_autoptr(Resolved) at =
+        kind == KIND_NAMESPACE ? resolve_parent(call, conn, namespace, kinds[kind].list, error)
+                               : resolve_namespace(call, conn, namespace, kinds[kind].list, error);
+    g_autofree char *after = at ? name_in_token(paging->token, error) : NULL;
+    int64_t size = 0;
+    if (!after || !read_size(paging, &size, error))
+        return NULL;
+
+    /* One row more than the page tells whether another page follows. */
+    g_autoptr(DbRows) rows =
+        db_query(conn, error,
+                 "SELECT name FROM entity WHERE parent_id = $1 AND name_class = $2 AND name > $3"
+                 " AND kind = $4 ORDER BY name LIMIT $5",
+                 db_int(resolved_parent(at)->id), db_text(kinds[kind].name_class), db_text(after),
+                 db_text(kinds[kind].name), db_int(size + 1));
+    return rows ? page_to_json(rows, (size_t)size, namespace, kind) : NULL;
+}

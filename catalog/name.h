@@ -1,0 +1,36 @@
+/* The names of namespaces, tables and views. All text here is valid UTF-8. */
+#pragma once
+
+#include "base/json.h"
+
+/* A namespace is one string: its levels, joined by this byte, which no level may hold. */
+#define LEVEL_SEPARATOR "\x1f"
+
+typedef struct {
+    char *namespace;
+    char *name;
+} Identifier;
+
+void identifier_clear(Identifier *id);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Identifier, identifier_clear)
+
+/* Read member `key` of a request: an array of levels, and a {"namespace", "name"} object. */
+char *member_namespace(const json_t *object, const char *key, GError **error);
+bool member_identifier(const json_t *object, const char *key, Identifier *id, GError **error);
+
+/* A new array of the levels. */
+json_t *namespace_to_json(const char *namespace);
+
+/* A new string; empty for a top-level namespace. */
+char *namespace_parent(const char *namespace);
+const char *namespace_last_level(const char *namespace);
+
+/* A new string with dots, for messages. `name` may be NULL. */
+char *dotted_name(const char *namespace, const char *name);
+
+/* The rules for new names. Any name may be looked up. */
+bool name_check(const char *name, GError **error);
+bool namespace_check(const char *namespace, GError **error);
+
+/* Refuses a key that starts with "polaris.". */
+bool properties_check(const json_t *properties, GError **error);

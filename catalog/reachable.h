@@ -1,0 +1,32 @@
+/* Walks the files that a table's or view's state refers to. */
+#pragma once
+
+#include "iceberg/metadata/metadata.h"
+#include "storage/storage.h"
+
+typedef enum {
+    REACH_METADATA_FILES, /* only the metadata.json files; reads nothing */
+    REACH_ALL_FILES,
+} Reach;
+
+typedef struct {
+    const Storage *storage;
+    Reach reach;
+    bool (*visit)(const Location *file, void *context, GError **error);
+    void *context;
+
+    /*
+     * If NULL, a manifest or list that is missing, damaged or out of reach fails the walk.
+     * Otherwise it is counted here, and what it names is left out.
+     */
+    size_t *unreadable;
+} Walk;
+
+/*
+ * Visits each file, perhaps more than once. A file comes after all that it names, and `file`,
+ * which holds `metadata`, comes last: so a walk that deletes can be cut off and repeated.
+ */
+bool walk_reachable(const Walk *walk, const Metadata *metadata, const char *file, GError **error);
+
+/* A new array of the paths of the statistics files, borrowed from `metadata`. */
+GPtrArray *statistics_paths(const Metadata *metadata);

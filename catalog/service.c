@@ -1,0 +1,77 @@
+#include "catalog/service.h"
+
+static void realm_free(void *data)
+{
+    Realm *realm = data;
+
+    entity_free(realm->entity);
+    g_free(realm->signing_key);
+    access_cache_free(realm->access);
+    g_free(realm);
+}
+
+Service *service_new(const ServiceSettings *settings, Db *db, const LocalRoots *roots)
+{
+    Service *service = g_new0(Service, 1);
+
+    service->settings = *settings;
+    service->db = db;
+    service->roots = roots;
+    service->realms = g_ptr_array_new_with_free_func(realm_free);
+    service->cache = metadata_cache_new(settings->cache_bytes);
+    service->queue = commit_queue_new();
+    return service;
+}
+
+void service_free(Service *service)
+{
+    g_ptr_array_unref(service->realms);
+    metadata_cache_free(service->cache);
+    commit_queue_free(service->queue);
+    g_free(service);
+}
+
+const Realm *service_add_realm(Service *service, const char *name, GError **error)
+{
+    g_autoptr(DbConn) conn = db_connect(service->db, error);
+    if (!conn)
+        return NULL;
+
+    g_autoptr(DbRows) rows = db_query(conn, error,
+                                      "SELECT r.signing_key, " ENTITY_COLUMNS(
+                                          "e") " FROM realm r"
+                                               " JOIN entity e ON e.id = r.id WHERE r.name = $1",
+                                      db_text(name));
+    Entity *entity = NULL;
+    if (!rows || !entity_from_row(rows, 0, 1, &entity, error))
+        return NULL;
+    if (!entity)
+        return fail_null(error, ERR_NO_SUCH_REALM, "Realm %s has not been set up", name);
+
+    Realm *realm = g_new0(Realm, 1);
+    realm->entity = entity;
+    realm->signing_key = g_strdup(db_get_text(rows, 0, 0));
+    realm->access = access_cache_new();
+    g_ptr_array_add(service->realms, realm);
+    return realm;
+}
+
+const Realm *service_realm(const Service *service, const char *name, GError **error)
+{
+    for (guint i = 0; i < service->realms->len; i++) {
+        const Realm *realm = service->realms->pdata[i];
+
+        if (!name || g_str_equal(realm->entity->name, name))
+            return realm;
+    }
+    return fail_null(error, ERR_NO_SUCH_REALM, "Missing or invalid realm");
+}
+
+bool service_is_ready(const Service *service, GError **error)
+{
+    g_autoptr(DbConn) conn = db_connect(service->db, error);
+    g_autoptr(DbRows) rows =
+        conn ? db_query(conn, error, "SELECT max(version) FROM schema_version") : NULL;
+
+    return rows != NULL;
+}

@@ -1,0 +1,45 @@
+/* What all requests share. Set up before the first of them; its parts do their own locking. */
+#pragma once
+
+#include "catalog/access.h"
+#include "catalog/commit_queue.h"
+#include "catalog/features.h"
+#include "catalog/metadata_cache.h"
+#include "storage/local_roots.h"
+
+/* A tenant. Realms are never renamed or dropped, so this is the one name that is cached. */
+typedef struct {
+    Entity *entity;
+    char *signing_key;
+    AccessCache *access;
+} Realm;
+
+typedef struct {
+    Features features;
+    int64_t token_lifetime_ms;
+    int64_t undrop_window_ms;
+    size_t cache_bytes;
+} ServiceSettings;
+
+typedef struct {
+    ServiceSettings settings;
+    Db *db;
+    const LocalRoots *roots;
+    GPtrArray *realms; /* those that are served; the first is the default */
+    MetadataCache *cache;
+    CommitQueue *queue;
+} Service;
+
+/* `db` and `roots` must outlive the service. */
+Service *service_new(const ServiceSettings *settings, Db *db, const LocalRoots *roots);
+void service_free(Service *service);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Service, service_free)
+
+/* Serves the stored realm `name`. One that has not been made yet is ERR_NO_SUCH_REALM. */
+const Realm *service_add_realm(Service *service, const char *name, GError **error);
+
+/* A served realm, or with a NULL `name` the default one. Fails with ERR_NO_SUCH_REALM. */
+const Realm *service_realm(const Service *service, const char *name, GError **error);
+
+/* Whether the database answers now. */
+bool service_is_ready(const Service *service, GError **error);

@@ -1,0 +1,91 @@
+#include "catalog/tables.h"
+
+#include "catalog/metadata_file.h"
+#include "catalog/resolve.h"
+
+/* Each is a race lost to two commits and a deletion, all within one read. */
+#define MAX_LOAD_TRIES 10
+
+static TableState *try_load(Call *call, EntityKind kind, const Identifier *id, GError **error)
+{
+    Privileges needs =
+        kind == KIND_TABLE && call->wants_delegation ? PRIV(TABLE_READ_DATA) : kinds[kind].read;
+    g_autoptr(Resolved) at = resolve_leaf(call, NULL, kind, id, needs, error);
+    g_autoptr(Metadata) metadata = at ? metadata_file_load(at->warehouse, at->leaf, error) : NULL;
+
+    return metadata ? table_state_new(metadata, at->leaf->metadata_location) : NULL;
+}
+
+TableState *table_get(Call *call, EntityKind kind, const Identifier *id, GError **error)
+{
+    TableState *state = try_load(call, kind, id, error);
+
+    for (int tries = 1; error_is(*error, ERR_STALE) && tries < MAX_LOAD_TRIES; tries++) {
+        g_clear_error(error);
+        state = try_load(call, kind, id, error);
+    }
+    return state;
+}
+
+bool table_exists(Call *call, EntityKind kind, const Identifier *id, GError **error)
+{
+    g_autoptr(Resolved) at = resolve_leaf(call, NULL, kind, id, kinds[kind].list, error);
+
+    return at != NULL;
+}
+
+static bool fail_name_taken(const Identifier *from, const Identifier *to, const Entity *holder,
+                            GError **error)
+{
+    g_autofree char *source = dotted_name(from->namespace, from->name);
+    g_autofree char *destination = dotted_name(to->namespace, to->name);
+
+    return fail(error, ERR_ALREADY_EXISTS, "Cannot rename %s to %s. %s already exists", source,
+                destination, kinds[holder->kind].label);
+}
+
+/* No file moves. The table keeps its id, and with it its claims and its grants. */
+bool table_rename(Call *call, EntityKind kind, const json_t *request, GError **error)
+{
+    g_auto(Identifier) from = { 0 };
+    g_auto(Identifier) to = { 0 };
+    if (!member_identifier(request, "source", &from, error) ||
+        !member_identifier(request, "destination", &to, error) || !name_check(to.name, error))
+        return false;
+
+    g_autoptr(DbConn) txn = db_begin(call->service->db, DB_LOCK_STRUCTURE, error);
+    g_autoptr(Resolved) source =
+        txn ? resolve_leaf(call, txn, kind, &from, kinds[kind].drop, error) : NULL;
+    g_autoptr(Resolved) target =
+        source ? resolve(call, txn, to.namespace, kind, to.name, error) : NULL;
+    if (!target || !require_namespace(call, target, to.namespace,
+                                      kinds[kind].list | kinds[kind].create, error))
+        return false;
+    if (target->leaf)
+        return fail_name_taken(&from, &to, target->leaf, error);
+
+    /* The new version sends a commit in flight back to resolve the old name, and fail. */
+    g_autofree char *ancestors = entity_lineage(target->namespace);
+    g_autofree char *new_name = dotted_name(to.namespace, to.name);
+    db_write(txn,
+             "UPDATE entity SET parent_id = $2, ancestors = $3, name = $4, version = version + 1 "
+             "WHERE id = $1",
+             db_int(source->leaf->id), db_int(target->namespace->id), db_text(ancestors),
+             db_text(to.name));
+    call_audit(call, txn, source->leaf, new_name);
+    return call_commit(call, txn, NULL, error);
+}
+
+bool table_report_metrics(Call *call, const Identifier *id, const json_t *report, GError **error)
+{
+    const char *type = NULL;
+    if (!member_string(report, "report-type", REQUIRED, &type, error))
+        return false;
+
+    /* Java reads the type in either case, and with a hyphen or an underscore. */
+    g_autofree char *name = g_strdelimit(g_ascii_strdown(type, -1), "_", '-');
+    Privileges needs =
+        g_str_equal(name, "commit-report") ? PRIV(TABLE_WRITE_DATA) : PRIV(TABLE_READ_DATA);
+    g_autoptr(Resolved) at = resolve_leaf(call, NULL, KIND_TABLE, id, needs, error);
+    return at != NULL;
+}

@@ -1,0 +1,60 @@
+#include "catalog/warehouse.h"
+
+Warehouse *warehouse_new(const Service *service, Entity *catalog, GError **error)
+{
+    g_autoptr(Warehouse) warehouse = g_new0(Warehouse, 1);
+    warehouse->service = service;
+    warehouse->entity = catalog;
+    warehouse->allowed = locations_new();
+
+    const json_t *storage = json_object_get(catalog->config, "storageConfigInfo");
+    size_t index;
+    json_t *text;
+    json_array_foreach (json_object_get(storage, "allowedLocations"), index, text) {
+        Location *allowed = location_parse(json_string_value(text), error);
+
+        if (!allowed) {
+            error_wrap(error, ERR_DATABASE, "Catalog %s is damaged", catalog->name);
+            return NULL;
+        }
+        g_ptr_array_add(warehouse->allowed, allowed);
+    }
+    return g_steal_pointer(&warehouse);
+}
+
+void warehouse_free(Warehouse *warehouse)
+{
+    entity_free(warehouse->entity);
+    g_ptr_array_unref(warehouse->allowed);
+    g_free(warehouse);
+}
+
+Warehouse *warehouse_load_with(const Service *service, int64_t table_id, Entity **table,
+                               GError **error)
+{
+    g_autoptr(DbConn) conn = db_connect(service->db, error);
+    g_autoptr(Entity) catalog = NULL;
+
+    if (!conn || !entity_load(conn, table_id, table, error) ||
+        (*table && !entity_load(conn, (*table)->catalog_id, &catalog, error)))
+        return NULL;
+    if (!catalog)
+        return fail_null(error, ERR_NOT_FOUND, "Table %" PRId64 " has been purged", table_id);
+    return warehouse_new(service, g_steal_pointer(&catalog), error);
+}
+
+bool warehouse_feature(const Warehouse *warehouse, Feature feature)
+{
+    return feature_enabled(&warehouse->service->settings.features, feature,
+                           warehouse->entity->properties);
+}
+
+Storage *warehouse_storage(const Warehouse *warehouse, const GPtrArray *claims)
+{
+    g_autoptr(GPtrArray) folders = locations_new();
+
+    for (guint i = 0; i < claims->len; i++)
+        if (locations_contain(warehouse->allowed, claims->pdata[i]))
+            g_ptr_array_add(folders, location_ref(claims->pdata[i]));
+    return storage_new(warehouse->service->roots, folders);
+}

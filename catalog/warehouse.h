@@ -1,0 +1,31 @@
+/* One catalog with its present settings. Clients call a catalog their warehouse. */
+#pragma once
+
+#include "catalog/service.h"
+#include "storage/storage.h"
+
+typedef struct {
+    const Service *service;
+    Entity *entity;
+    GPtrArray *allowed; /* of Location: its `allowedLocations` */
+} Warehouse;
+
+/* Takes over `catalog`, even on failure. */
+Warehouse *warehouse_new(const Service *service, Entity *catalog, GError **error);
+void warehouse_free(Warehouse *warehouse);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Warehouse, warehouse_free)
+
+/*
+ * Loads a table or view by id into `*table`, and returns its catalog; either may be dropped.
+ * Authorizes nothing. ERR_NOT_FOUND if it is gone for good.
+ */
+Warehouse *warehouse_load_with(const Service *service, int64_t table_id, Entity **table,
+                               GError **error);
+
+bool warehouse_feature(const Warehouse *warehouse, Feature feature);
+
+/*
+ * The only way to storage: a handle on those of a table's `claims` that the catalog still allows.
+ * Nothing about it comes from the table's properties.
+ */
+Storage *warehouse_storage(const Warehouse *warehouse, const GPtrArray *claims);
