@@ -1,0 +1,1 @@
+sources += files('job.c', 'purge.c', 'sweep.c', 'workers.c')

@@ -1,0 +1,12 @@
+/* The threads that run due jobs and sweep the database. */
+#pragma once
+
+#include "catalog/service.h"
+
+typedef struct Workers Workers;
+
+Workers *workers_start(const Service *service);
+
+/* A running job stops at its next file, and resumes here or on another replica. */
+void workers_stop(Workers *workers);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Workers, workers_stop)
