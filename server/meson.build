@@ -1,0 +1,14 @@
+libraries += dependency('libmicrohttpd', version: '>= 0.9.73')
+sources += files(
+  'dispatch.c',
+  'exchange.c',
+  'health.c',
+  'iceberg_routes.c',
+  'listener.c',
+  'oauth.c',
+  'reply.c',
+  'request.c',
+  'route.c',
+  'server.c',
+  'url.c',
+)

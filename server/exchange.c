@@ -1,0 +1,175 @@
+#include "server/exchange.h"
+
+#include <poll.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/random.h"
+#include "server/dispatch.h"
+
+#define MAX_PUBLIC_BODY_BYTES ((size_t)64 * 1024)
+/* How much of a refused body is read and dropped, so that its sender gets to see the refusal. */
+#define MAX_DISCARDED_BYTES ((size_t)64 * 1024 * 1024)
+#define LINGER_MS (2 * SECOND_MS)
+
+struct Exchange {
+    Request request;
+    char *target;
+    size_t max_body;
+    size_t received;
+    int64_t started_us;
+    GError *error;
+    unsigned status; /* of the answer, once it is queued */
+    bool body_unread;
+};
+
+Exchange *exchange_new(const Service *service, struct MHD_Connection *connection,
+                       const char *target, size_t max_body, bool stopping)
+{
+    Exchange *exchange = g_new0(Exchange, 1);
+
+    exchange->request.connection = connection;
+    exchange->request.call.service = service;
+    exchange->request.body = g_string_new(NULL);
+    exchange->target = g_strdup(target);
+    exchange->max_body = max_body;
+    exchange->started_us = g_get_monotonic_time();
+    if (stopping)
+        fail(&exchange->error, ERR_UNAVAILABLE, "The server is shutting down");
+    return exchange;
+}
+
+/* A client's own id is kept if it is safe in a header and a log. */
+static char *choose_id(const Request *request)
+{
+    const char *given = request_header(request, "X-Request-ID");
+    size_t length = given ? strspn(given, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "-_.:") : 0;
+
+    return length > 0 && length <= 128 && !given[length] ? g_strdup(given) : random_hex(16);
+}
+
+static Reply *reply_for_failure(const Exchange *exchange)
+{
+    const Request *request = &exchange->request;
+    const GError *error = exchange->error;
+
+    /* The database's address and its own messages are for the operator, who has the log. */
+    if (error_status(error) >= 500 && !request->call.identity.principal_id && request->route) {
+        g_autoptr(GError) plain =
+            g_error_new(error->domain, error->code, "The server failed; see request %s in its log",
+                        request->id);
+        return reply_error(plain);
+    }
+
+    Reply *reply = reply_error(error);
+    if (error_is(error, ERR_METHOD_NOT_ALLOWED)) {
+        g_autofree char *allowed = route_allowed_methods(request->path);
+        reply_add_header(reply, "Allow", allowed);
+    }
+    return reply;
+}
+
+static enum MHD_Result answer(Exchange *exchange)
+{
+    Request *request = &exchange->request;
+    g_autoptr(Reply) reply =
+        exchange->error ? NULL : dispatch_run(request, exchange->max_body, &exchange->error);
+
+    if (!reply)
+        reply = reply_for_failure(exchange);
+    if (request_accepts_gzip(request))
+        reply_gzip(reply);
+    reply_add_header(reply, "Vary", "Accept-Encoding");
+    reply_add_header(reply, "X-Request-ID", request->id);
+    exchange->status = reply->status;
+    return reply_send(reply, request->connection);
+}
+
+static void check_size(Exchange *exchange, uint64_t size)
+{
+    if (!exchange->error && size > exchange->max_body)
+        fail(&exchange->error, ERR_TOO_LARGE, "The request body is over the limit of %zu bytes",
+             exchange->max_body);
+}
+
+static enum MHD_Result begin(Exchange *exchange, const char *method)
+{
+    Request *request = &exchange->request;
+    const char *declared = request_header(request, "Content-Length");
+    uint64_t length = declared ? g_ascii_strtoull(declared, NULL, 10) : 0;
+
+    request->method = g_strdup(method);
+    request->id = choose_id(request);
+    if (!exchange->error && dispatch_admit(request, exchange->target, &exchange->error) &&
+        (request->route->flags & ROUTE_PUBLIC))
+        exchange->max_body = MIN(exchange->max_body, MAX_PUBLIC_BODY_BYTES);
+    check_size(exchange, length);
+
+    /* An answer this early closes the connection, which pays only if it saves an upload. */
+    exchange->body_unread =
+        exchange->error && (length > 0 || request_header(request, "Transfer-Encoding"));
+    return exchange->body_unread ? answer(exchange) : MHD_YES;
+}
+
+/* No answer can be queued in the middle of a chunked body, so the rest of it is dropped. */
+static enum MHD_Result receive(Exchange *exchange, const char *data, size_t size)
+{
+    exchange->received += size;
+    check_size(exchange, exchange->received);
+    if (!exchange->error)
+        g_string_append_len(exchange->request.body, data, (gssize)size);
+    return exchange->received > exchange->max_body + MAX_DISCARDED_BYTES ? MHD_NO : MHD_YES;
+}
+
+enum MHD_Result exchange_advance(Exchange *exchange, const char *method, const char *data,
+                                 size_t *size)
+{
+    size_t arrived = *size;
+
+    *size = 0;
+    if (!exchange->request.method)
+        return begin(exchange, method);
+    return arrived ? receive(exchange, data, arrived) : answer(exchange);
+}
+
+/* Closing a socket with unread input resets it, and the client may then lose the answer. */
+static void linger(struct MHD_Connection *connection)
+{
+    const union MHD_ConnectionInfo *info =
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD);
+    struct pollfd socket = { .fd = info->connect_fd, .events = POLLIN };
+    int64_t deadline = g_get_monotonic_time() + LINGER_MS * 1000;
+    char dropped[16 * 1024];
+
+    shutdown(socket.fd, SHUT_WR);
+    for (int64_t left; (left = deadline - g_get_monotonic_time()) > 0;)
+        if (poll(&socket, 1, (int)(left / 1000)) <= 0 ||
+            recv(socket.fd, dropped, sizeof dropped, 0) <= 0)
+            break;
+}
+
+/* The query is left out, as a confused client may put a secret there. */
+static void log_request(const Exchange *exchange)
+{
+    const Request *request = &exchange->request;
+    const char *principal = request->call.identity.principal_name;
+    bool failed = exchange->status >= 500;
+
+    log_line(failed ? "ERROR" : "INFO", "%s %s %.*s %u %.1fms %s%s%s", request->id, request->method,
+             (int)strcspn(exchange->target, "?"), exchange->target, exchange->status,
+             (double)(g_get_monotonic_time() - exchange->started_us) / 1000,
+             principal ? principal : "-", failed ? ": " : "",
+             failed ? exchange->error->message : "");
+}
+
+void exchange_end(Exchange *exchange)
+{
+    if (exchange->status)
+        log_request(exchange);
+    if (exchange->body_unread)
+        linger(exchange->request.connection);
+    request_clear(&exchange->request);
+    g_free(exchange->target);
+    g_clear_error(&exchange->error);
+    g_free(exchange);
+}

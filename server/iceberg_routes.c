@@ -1,0 +1,270 @@
+#include "server/iceberg_routes.h"
+
+#include "base/digest.h"
+#include "catalog/config.h"
+#include "catalog/idempotency.h"
+#include "catalog/listing.h"
+#include "catalog/namespaces.h"
+#include "catalog/tables.h"
+#include "server/oauth.h"
+#include "server/url.h"
+
+static const char *namespace_of(const Request *request)
+{
+    return request_param(request, "namespace");
+}
+
+/* Borrows from the request. */
+static Identifier identifier_of(const Request *request)
+{
+    const char *name = request_param(request, kinds[request->route->kind].name);
+
+    return (Identifier){ (char *)namespace_of(request), (char *)name };
+}
+
+static Paging paging_of(const Request *request)
+{
+    return (Paging){ request_query(request, "pageToken"), request_query(request, "pageSize") };
+}
+
+/* Every state has a file of its own, so the file's name identifies the content. */
+static char *etag_of(const TableState *state, bool refs_only)
+{
+    g_autofree char *hash = sha256_hex(state->file, strlen(state->file));
+
+    return g_strdup_printf("W/\"%s%s\"", hash, refs_only ? "-refs" : "");
+}
+
+static Reply *reply_snapshots(const TableState *state, bool refs_only)
+{
+    g_autoptr(GString) before = g_string_new("{");
+    if (state->file) {
+        g_autoptr(json_t) file = json_string(state->file);
+
+        g_string_append(before, "\"metadata-location\":");
+        json_append(before, file);
+        g_string_append_c(before, ',');
+    }
+    g_string_append(before, "\"metadata\":");
+
+    g_autoptr(GBytes) json = refs_only ? metadata_json_refs_only(state->metadata)
+                                       : g_bytes_ref(metadata_json(state->metadata));
+    Reply *reply = reply_spliced(before->str, json, ",\"config\":{}}");
+    if (state->file) {
+        g_autofree char *etag = etag_of(state, refs_only);
+        reply_add_header(reply, "ETag", etag);
+    }
+    return reply;
+}
+
+Reply *reply_state(TableState *state)
+{
+    g_autoptr(TableState) owned = state;
+
+    return owned ? reply_snapshots(owned, false) : NULL;
+}
+
+static Reply *get_config(Request *request, GError **error)
+{
+    request->call.catalog_name = request_query(request, "warehouse");
+    json_t *config = catalog_client_config(&request->call, error);
+
+    if (config) {
+        json_object_set_new(config, "endpoints", route_endpoints());
+        json_object_set_new(config, "idempotency-key-lifetime",
+                            json_sprintf("PT%dM", IDEMPOTENCY_LIFETIME_MINUTES));
+    }
+    return reply_json(200, config);
+}
+
+static Reply *list_namespaces(Request *request, GError **error)
+{
+    const char *parent = request_query(request, "parent");
+    Paging paging = paging_of(request);
+    json_t *page =
+        list_children(&request->call, parent ? parent : "", KIND_NAMESPACE, &paging, error);
+
+    /* PyIceberg 0.12 and Java 1.7.0 encode this parameter twice. */
+    if (parent && error_is(*error, ERR_NO_SUCH_NAMESPACE)) {
+        g_autofree char *decoded = url_decode(parent, strlen(parent), true, NULL);
+
+        if (decoded && !g_str_equal(decoded, parent)) {
+            g_clear_error(error);
+            page = list_children(&request->call, decoded, KIND_NAMESPACE, &paging, error);
+        }
+    }
+    return reply_json(200, page);
+}
+
+static Reply *create_namespace(Request *request, GError **error)
+{
+    return reply_json(200, namespace_create(&request->call, request->json, error));
+}
+
+static Reply *load_namespace(Request *request, GError **error)
+{
+    return reply_json(200, namespace_load(&request->call, namespace_of(request), error));
+}
+
+static Reply *check_namespace(Request *request, GError **error)
+{
+    return reply_empty(204, namespace_exists(&request->call, namespace_of(request), error));
+}
+
+static Reply *update_namespace(Request *request, GError **error)
+{
+    return reply_json(200, namespace_update_properties(&request->call, namespace_of(request),
+                                                       request->json, error));
+}
+
+static Reply *drop_namespace(Request *request, GError **error)
+{
+    return reply_empty(204, namespace_drop(&request->call, namespace_of(request), error));
+}
+
+static Reply *list(Request *request, GError **error)
+{
+    Paging paging = paging_of(request);
+
+    return reply_json(200, list_children(&request->call, namespace_of(request),
+                                         request->route->kind, &paging, error));
+}
+
+static Reply *create(Request *request, GError **error)
+{
+    return reply_state(table_create(&request->call, request->route->kind, namespace_of(request),
+                                    request->json, error));
+}
+
+static Reply *register_file(Request *request, GError **error)
+{
+    return reply_state(table_register(&request->call, request->route->kind, namespace_of(request),
+                                      request->json, error));
+}
+
+static Reply *load_table(Request *request, GError **error)
+{
+    const char *snapshots = request_query(request, "snapshots");
+    bool refs_only = snapshots && g_ascii_strcasecmp(snapshots, "refs") == 0;
+    if (snapshots && !refs_only && g_ascii_strcasecmp(snapshots, "all") != 0)
+        return fail_null(error, ERR_ILLEGAL_ARGUMENT, "Unrecognized snapshots: %s", snapshots);
+
+    const char *known = request_header(request, "If-None-Match");
+    if (g_strcmp0(known, "*") == 0)
+        return fail_null(error, ERR_BAD_REQUEST, "If-None-Match may not take the value of '*'");
+
+    Identifier id = identifier_of(request);
+    g_autoptr(TableState) state = table_get(&request->call, KIND_TABLE, &id, error);
+    if (!state)
+        return NULL;
+
+    /* A weak comparison with each tag of the list; the quotes delimit them. */
+    g_autofree char *etag = known ? etag_of(state, refs_only) : NULL;
+    if (!known || !strstr(known, etag + strlen("W/")))
+        return reply_snapshots(state, refs_only);
+
+    Reply *reply = reply_new(MHD_HTTP_NOT_MODIFIED);
+    reply_add_header(reply, "ETag", etag);
+    return reply;
+}
+
+static Reply *load_view(Request *request, GError **error)
+{
+    Identifier id = identifier_of(request);
+
+    return reply_state(table_get(&request->call, KIND_VIEW, &id, error));
+}
+
+static Reply *check(Request *request, GError **error)
+{
+    Identifier id = identifier_of(request);
+
+    return reply_empty(204, table_exists(&request->call, request->route->kind, &id, error));
+}
+
+static Reply *update(Request *request, GError **error)
+{
+    Identifier id = identifier_of(request);
+
+    return reply_state(
+        table_update(&request->call, request->route->kind, &id, request->json, error));
+}
+
+static Reply *drop(Request *request, GError **error)
+{
+    Identifier id = identifier_of(request);
+    EntityKind kind = request->route->kind;
+    bool purge = false;
+
+    if (kind == KIND_TABLE && !request_flag(request, "purgeRequested", &purge, error))
+        return NULL;
+    return reply_empty(204, table_drop(&request->call, kind, &id, purge, error));
+}
+
+static Reply *unregister(Request *request, GError **error)
+{
+    Identifier id = identifier_of(request);
+
+    return reply_state(table_unregister(&request->call, &id, error));
+}
+
+static Reply *rename_one(Request *request, GError **error)
+{
+    return reply_empty(204,
+                       table_rename(&request->call, request->route->kind, request->json, error));
+}
+
+static Reply *report_metrics(Request *request, GError **error)
+{
+    Identifier id = identifier_of(request);
+
+    return reply_empty(204, table_report_metrics(&request->call, &id, request->json, error));
+}
+
+static Reply *commit_transaction(Request *request, GError **error)
+{
+    return reply_empty(204, tables_update_together(&request->call, request->json, error));
+}
+
+#define NAMESPACES "/v1/{prefix}/namespaces"
+#define NAMESPACE NAMESPACES "/{namespace}"
+#define TABLE NAMESPACE "/tables/{table}"
+#define VIEW NAMESPACE "/views/{view}"
+#define CHANGE (ROUTE_JSON | ROUTE_IDEMPOTENT)
+
+static const Route routes[] = {
+    { "GET", "/v1/config", "GET_CONFIG", get_config, ROUTE_UNLISTED },
+    { "POST", "/v1/oauth/tokens", "GET_TOKEN", issue_token, ROUTE_UNLISTED | ROUTE_PUBLIC },
+
+    { "GET", NAMESPACES, "LIST_NAMESPACES", list_namespaces },
+    { "POST", NAMESPACES, "CREATE_NAMESPACE", create_namespace, CHANGE },
+    { "GET", NAMESPACE, "LOAD_NAMESPACE_METADATA", load_namespace },
+    { "HEAD", NAMESPACE, "NAMESPACE_EXISTS", check_namespace },
+    { "POST", NAMESPACE "/properties", "UPDATE_NAMESPACE_PROPERTIES", update_namespace, CHANGE },
+    { "DELETE", NAMESPACE, "DROP_NAMESPACE", drop_namespace, ROUTE_IDEMPOTENT },
+
+    { "GET", NAMESPACE "/tables", "LIST_TABLES", list, 0, KIND_TABLE },
+    { "POST", NAMESPACE "/tables", "CREATE_TABLE", create, CHANGE, KIND_TABLE },
+    { "POST", NAMESPACE "/register", "REGISTER_TABLE", register_file, CHANGE, KIND_TABLE },
+    { "GET", TABLE, "LOAD_TABLE", load_table, 0, KIND_TABLE },
+    { "HEAD", TABLE, "TABLE_EXISTS", check, 0, KIND_TABLE },
+    { "POST", TABLE, "UPDATE_TABLE", update, CHANGE, KIND_TABLE },
+    { "DELETE", TABLE, "DROP_TABLE", drop, ROUTE_IDEMPOTENT, KIND_TABLE },
+    { "POST", TABLE "/unregister", "UNREGISTER_TABLE", unregister, ROUTE_IDEMPOTENT, KIND_TABLE },
+    { "POST", TABLE "/metrics", "REPORT_METRICS", report_metrics, ROUTE_JSON, KIND_TABLE },
+    { "POST", "/v1/{prefix}/tables/rename", "RENAME_TABLE", rename_one, CHANGE, KIND_TABLE },
+    { "POST", "/v1/{prefix}/transactions/commit", "COMMIT_TRANSACTION", commit_transaction,
+      CHANGE },
+
+    { "GET", NAMESPACE "/views", "LIST_VIEWS", list, 0, KIND_VIEW },
+    { "POST", NAMESPACE "/views", "CREATE_VIEW", create, CHANGE, KIND_VIEW },
+    { "POST", NAMESPACE "/register-view", "REGISTER_VIEW", register_file, CHANGE, KIND_VIEW },
+    { "GET", VIEW, "LOAD_VIEW", load_view, 0, KIND_VIEW },
+    { "HEAD", VIEW, "VIEW_EXISTS", check, 0, KIND_VIEW },
+    { "POST", VIEW, "REPLACE_VIEW", update, CHANGE, KIND_VIEW },
+    { "DELETE", VIEW, "DROP_VIEW", drop, ROUTE_IDEMPOTENT, KIND_VIEW },
+    { "POST", "/v1/{prefix}/views/rename", "RENAME_VIEW", rename_one, CHANGE, KIND_VIEW },
+    { 0 },
+};
+
+const Api iceberg_api = { "/api/catalog", true, routes };

@@ -1,0 +1,25 @@
+/* One listening socket, served by libmicrohttpd with a thread for each connection. */
+#pragma once
+
+#include <microhttpd.h>
+
+#include "base/error.h"
+
+typedef struct Listener Listener;
+
+/*
+ * `address` is HOST:PORT or [IPV6]:PORT, and port 0 takes any free one. `options` are added to
+ * the common ones, and end in MHD_OPTION_END.
+ */
+Listener *listener_start(const char *address, unsigned max_connections,
+                         MHD_AccessHandlerCallback handler, void *context,
+                         const struct MHD_OptionItem *options, GError **error);
+
+/* http://HOST:PORT, as a client on this machine reaches it. */
+const char *listener_url(const Listener *listener);
+
+/* Refuses new connections, and goes on serving the open ones. */
+void listener_close_door(Listener *listener);
+
+/* Cuts the open connections, and waits for their threads. */
+void listener_stop(Listener *listener);

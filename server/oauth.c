@@ -1,0 +1,117 @@
+#include "server/oauth.h"
+
+#include "base/clock.h"
+#include "catalog/login.h"
+#include "server/url.h"
+
+#define TOKEN_EXCHANGE "urn:ietf:params:oauth:grant-type:token-exchange"
+#define ACCESS_TOKEN "urn:ietf:params:oauth:token-type:access_token"
+
+static Reply *refuse(unsigned status, const char *code, const char *description)
+{
+    return reply_json(status, json_pack("{s:s, s:o}", "error", code, "error_description",
+                                        json_string_lossy(description)));
+}
+
+static Reply *grant(const Request *request, const char *token)
+{
+    json_int_t seconds = request->call.service->settings.token_lifetime_ms / SECOND_MS;
+    Reply *reply = reply_json(MHD_HTTP_OK, json_pack("{s:s, s:s, s:s, s:I}", "access_token", token,
+                                                     "token_type", "bearer", "issued_token_type",
+                                                     ACCESS_TOKEN, "expires_in", seconds));
+
+    reply_add_header(reply, "Cache-Control", "no-store");
+    return reply;
+}
+
+/* Moves Basic credentials into the form. No Iceberg client percent-encodes them, so nor do we. */
+static bool read_basic(const Request *request, json_t *form)
+{
+    const char *encoded = request_authorization(request, "Basic");
+    if (!encoded || json_object_get(form, "client_secret"))
+        return true;
+
+    gsize length = 0;
+    g_autofree char *pair = (char *)g_base64_decode(encoded, &length);
+    const char *colon = g_utf8_validate_len(pair, length, NULL) ? memchr(pair, ':', length) : NULL;
+    if (!colon)
+        return false;
+
+    size_t id_length = (size_t)(colon - pair);
+    json_object_set_new(form, "client_id", json_stringn(pair, id_length));
+    json_object_set_new(form, "client_secret", json_stringn(colon + 1, length - id_length - 1));
+    return true;
+}
+
+static Reply *grant_for_secret(Request *request, const json_t *form, const Scope *scope,
+                               GError **error)
+{
+    const char *client_id = json_get_string(form, "client_id");
+    const char *secret = json_get_string(form, "client_secret");
+    if (!client_id || !secret)
+        return refuse(400, "invalid_client",
+                      "Send client_id and client_secret; a credential is ID:SECRET");
+
+    g_autofree char *token = login_with_secret(&request->call, client_id, secret, scope, error);
+    if (error_is(*error, ERR_UNAUTHORIZED))
+        return refuse(401, "unauthorized_client", (*error)->message);
+    return token ? grant(request, token) : NULL;
+}
+
+static Reply *grant_for_token(Request *request, const json_t *form, const Scope *scope,
+                              GError **error)
+{
+    const char *subject = json_get_string(form, "subject_token");
+    const char *wanted = json_get_string(form, "requested_token_type");
+    if (!subject || g_strcmp0(json_get_string(form, "subject_token_type"), ACCESS_TOKEN) != 0 ||
+        (wanted && !g_str_equal(wanted, ACCESS_TOKEN)))
+        return refuse(400, "invalid_request",
+                      "An exchange takes a subject_token of type " ACCESS_TOKEN
+                      ", and gives the same type");
+
+    /* A client's default scope names no role, and keeps what the token has. */
+    const char *asked = json_get_string(form, "scope");
+    bool names_roles = asked && strchr(asked, ':');
+    g_autofree char *token =
+        login_with_token(&request->call, subject, names_roles ? scope : NULL, error);
+    if (error_is(*error, ERR_UNAUTHORIZED))
+        return refuse(400, "invalid_client", (*error)->message);
+    if (error_is(*error, ERR_FORBIDDEN))
+        return refuse(400, "invalid_scope", (*error)->message);
+    return token ? grant(request, token) : NULL;
+}
+
+static Reply *answer(Request *request, GError **error)
+{
+    g_autoptr(json_t) form = url_parse_form(request->body->str, request->body->len, error);
+    if (!form)
+        return refuse(400, "invalid_request", (*error)->message);
+    if (!read_basic(request, form))
+        return refuse(400, "invalid_request", "Basic credentials must be ID:SECRET in base64");
+
+    const char *type = json_get_string(form, "grant_type");
+    bool exchange = g_strcmp0(type, TOKEN_EXCHANGE) == 0;
+    if (!type)
+        return refuse(400, "invalid_request", "Send a form with grant_type=client_credentials");
+    if (!exchange && !g_str_equal(type, "client_credentials"))
+        return refuse(400, "unsupported_grant_type",
+                      "The grants are client_credentials and " TOKEN_EXCHANGE);
+
+    g_auto(Scope) scope = { 0 };
+    if (!scope_parse(json_get_string(form, "scope"), &scope, error))
+        return refuse(400, "invalid_scope", (*error)->message);
+
+    /* Java renews an expired token by sending its secret along with the exchange. */
+    if (!exchange || json_object_get(form, "client_secret"))
+        return grant_for_secret(request, form, &scope, error);
+    return grant_for_token(request, form, &scope, error);
+}
+
+Reply *issue_token(Request *request, GError **error)
+{
+    Reply *reply = answer(request, error);
+
+    if (reply)
+        g_clear_error(error);
+    return reply;
+}

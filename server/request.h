@@ -1,0 +1,36 @@
+/* A request, as a route's handler sees it. */
+#pragma once
+
+#include <microhttpd.h>
+
+#include "catalog/call.h"
+
+typedef struct Route Route;
+
+typedef struct {
+    struct MHD_Connection *connection;
+    char *method;
+    char *path; /* still encoded */
+    char *id;
+    const Route *route;
+    json_t *params; /* the path's placeholders, decoded */
+    json_t *query;
+    GString *body; /* inflated by the time a handler runs */
+    json_t *json;  /* the body, for a route with ROUTE_JSON */
+    Call call;
+} Request;
+
+void request_clear(Request *request);
+
+/* Each is NULL if absent. Only a header may be invalid UTF-8. */
+const char *request_param(const Request *request, const char *name);
+const char *request_query(const Request *request, const char *name);
+const char *request_header(const Request *request, const char *name);
+
+/* A query parameter that is true or false, in any case. It is false if absent. */
+bool request_flag(const Request *request, const char *name, bool *value, GError **error);
+
+/* What follows `scheme` in the Authorization header, or NULL. */
+const char *request_authorization(const Request *request, const char *scheme);
+
+bool request_accepts_gzip(const Request *request);

@@ -1,0 +1,83 @@
+#include "server/route.h"
+
+#include "server/url.h"
+
+#define CATALOG_BASE "/api/catalog"
+
+const Api *const apis[] = { &iceberg_api, NULL };
+
+/* The path below the API's base, or NULL. Snowflake's URIs have one more leading segment. */
+static const char *below_base(const Api *api, const char *path)
+{
+    if (g_str_has_prefix(path, "/polaris/api/"))
+        path += strlen("/polaris");
+    return g_str_has_prefix(path, api->base) ? path + strlen(api->base) : NULL;
+}
+
+static bool decode_params(json_t *params, bool plus_is_space, GError **error)
+{
+    const char *name;
+    json_t *value;
+
+    json_object_foreach (params, name, value) {
+        g_autofree char *decoded =
+            url_decode(json_string_value(value), json_string_length(value), plus_is_space, error);
+        if (!decoded)
+            return false;
+        json_string_set(value, decoded);
+    }
+    return true;
+}
+
+bool route_request(Request *request, GError **error)
+{
+    if (!g_utf8_validate(request->path, -1, NULL))
+        return fail(error, ERR_BAD_REQUEST, "The path is not valid UTF-8");
+
+    for (const Api *const *api = apis; *api; api++) {
+        const char *path = below_base(*api, request->path);
+
+        for (const Route *route = (*api)->routes; path && route->method; route++) {
+            if (!g_str_equal(route->method, request->method))
+                continue;
+            request->params = url_match(route->pattern, path);
+            if (request->params) {
+                request->route = route;
+                return decode_params(request->params, (*api)->plus_is_space, error);
+            }
+        }
+    }
+
+    g_autofree char *allowed = route_allowed_methods(request->path);
+    if (*allowed)
+        return fail(error, ERR_METHOD_NOT_ALLOWED, "%s takes only %s", request->path, allowed);
+    return fail(error, ERR_NOT_FOUND,
+                "No route for %s; Iceberg clients need the URI http://HOST:PORT" CATALOG_BASE,
+                request->path);
+}
+
+char *route_allowed_methods(const char *path)
+{
+    GString *methods = g_string_new(NULL);
+
+    for (const Api *const *api = apis; *api; api++) {
+        const char *below = below_base(*api, path);
+
+        for (const Route *route = (*api)->routes; below && route->method; route++) {
+            g_autoptr(json_t) params = url_match(route->pattern, below);
+            if (params)
+                g_string_append_printf(methods, "%s%s", methods->len ? ", " : "", route->method);
+        }
+    }
+    return g_string_free(methods, false);
+}
+
+json_t *route_endpoints(void)
+{
+    json_t *endpoints = json_array();
+
+    for (const Route *route = iceberg_api.routes; route->method; route++)
+        if (!(route->flags & ROUTE_UNLISTED))
+            json_array_append_new(endpoints, json_sprintf("%s %s", route->method, route->pattern));
+    return endpoints;
+}

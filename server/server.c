@@ -1,0 +1,131 @@
+#include "server/server.h"
+
+#include "base/clock.h"
+#include "base/lock.h"
+#include "base/log.h"
+#include "server/exchange.h"
+#include "server/health.h"
+#include "server/listener.h"
+
+#define MAX_CONNECTIONS 4096
+#define MAX_HEALTH_CONNECTIONS 64
+#define MAX_DRAIN_MS (25 * SECOND_MS)
+
+struct Server {
+    const Service *service;
+    size_t max_body;
+    Listener *api;
+    Listener *health;
+
+    pthread_mutex_t mutex;
+    pthread_cond_t drained;
+    unsigned in_flight;
+    bool stopping;
+};
+
+/* Called with the first line of a request. It is the one place that sees the target undecoded. */
+static void *on_request_line(void *context, const char *target, struct MHD_Connection *connection)
+{
+    Server *server = context;
+    LOCK_GUARD(&server->mutex);
+
+    server->in_flight++;
+    return exchange_new(server->service, connection, target ? target : "", server->max_body,
+                        server->stopping);
+}
+
+static enum MHD_Result on_request(void *context, struct MHD_Connection *connection, const char *url,
+                                  const char *method, const char *version, const char *data,
+                                  size_t *size, void **exchange)
+{
+    return exchange_advance(*exchange, method, data, size);
+}
+
+static void on_request_end(void *context, struct MHD_Connection *connection, void **exchange,
+                           enum MHD_RequestTerminationCode reason)
+{
+    Server *server = context;
+    if (!*exchange)
+        return;
+    exchange_end(g_steal_pointer(exchange));
+
+    LOCK_GUARD(&server->mutex);
+    if (--server->in_flight == 0)
+        pthread_cond_signal(&server->drained);
+}
+
+static bool is_stopping(Server *server)
+{
+    LOCK_GUARD(&server->mutex);
+
+    return server->stopping;
+}
+
+static enum MHD_Result on_health_request(void *context, struct MHD_Connection *connection,
+                                         const char *url, const char *method, const char *version,
+                                         const char *data, size_t *size, void **state)
+{
+    Server *server = context;
+    g_autoptr(Reply) reply = health_answer(server->service, url, is_stopping(server));
+
+    *size = 0;
+    return reply_send(reply, connection);
+}
+
+Server *server_start(const Service *service, const ServerSettings *settings, GError **error)
+{
+    g_autoptr(Server) server = g_new0(Server, 1);
+    server->service = service;
+    server->max_body = settings->max_body;
+    pthread_mutex_init(&server->mutex, NULL);
+    pthread_cond_init(&server->drained, NULL);
+
+    const struct MHD_OptionItem none[] = { { MHD_OPTION_END } };
+    const struct MHD_OptionItem callbacks[] = {
+        { MHD_OPTION_URI_LOG_CALLBACK, (intptr_t)on_request_line, server },
+        { MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)on_request_end, server },
+        { MHD_OPTION_END },
+    };
+    server->api =
+        listener_start(settings->listen, MAX_CONNECTIONS, on_request, server, callbacks, error);
+    if (server->api)
+        server->health = listener_start(settings->health_listen, MAX_HEALTH_CONNECTIONS,
+                                        on_health_request, server, none, error);
+    return server->health ? g_steal_pointer(&server) : NULL;
+}
+
+const char *server_url(const Server *server)
+{
+    return listener_url(server->api);
+}
+
+const char *server_health_url(const Server *server)
+{
+    return listener_url(server->health);
+}
+
+static void drain(Server *server)
+{
+    struct timespec deadline = deadline_in(MAX_DRAIN_MS);
+    LOCK_GUARD(&server->mutex);
+
+    server->stopping = true;
+    while (server->in_flight > 0) {
+        if (pthread_cond_clockwait(&server->drained, &server->mutex, CLOCK_MONOTONIC, &deadline)) {
+            log_warning("Cutting off %u requests that did not end in time", server->in_flight);
+            return;
+        }
+    }
+}
+
+void server_stop(Server *server)
+{
+    if (server->api)
+        listener_close_door(server->api);
+    drain(server);
+    g_clear_pointer(&server->api, listener_stop);
+    g_clear_pointer(&server->health, listener_stop);
+    pthread_cond_destroy(&server->drained);
+    pthread_mutex_destroy(&server->mutex);
+    g_free(server);
+}

@@ -1,0 +1,23 @@
+/* The HTTP server: the API on one address, and health on another. */
+#pragma once
+
+#include "catalog/service.h"
+
+typedef struct {
+    const char *listen;
+    const char *health_listen;
+    size_t max_body;
+} ServerSettings;
+
+typedef struct Server Server;
+
+/* `service` must outlive the server. */
+Server *server_start(const Service *service, const ServerSettings *settings, GError **error);
+
+/* http://HOST:PORT of each listener. */
+const char *server_url(const Server *server);
+const char *server_health_url(const Server *server);
+
+/* Takes no new request, lets those in flight finish, and frees the server. */
+void server_stop(Server *server);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Server, server_stop)
