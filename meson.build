@@ -32,7 +32,7 @@ layers = [
   ['client', ['iceberg', 'base']],
   ['writer', ['client', 'storage', 'iceberg', 'base']],
   ['server', ['catalog', 'auth', 'iceberg', 'base']],
-  ['cli', ['server', 'writer', 'client', 'maintenance', 'catalog', 'storage', 'db', 'base']],
+  ['cli', ['server', 'writer', 'client', 'maintenance', 'catalog', 'auth', 'storage', 'db', 'base']],
 ]
 
 root = include_directories('.')

@@ -16,6 +16,8 @@ static const struct {
     bool (*run)(int argc, char **argv, GError **error);
     const char *summary;
 } commands[] = {
+    { "serve", command_serve, "Run the catalog server" },
+    { "config", command_config, "Print ready settings for a client" },
     { NULL },
 };
 

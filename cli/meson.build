@@ -1,1 +1,9 @@
-sources += files('flags.c')
+sources += files(
+  'config.c',
+  'connection.c',
+  'data_dir.c',
+  'flags.c',
+  'root_credentials.c',
+  'serve.c',
+  'serve_settings.c',
+)

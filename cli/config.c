@@ -1,0 +1,209 @@
+/* `kochab config CLIENT`: settings for a client, in the form that the client reads. */
+#include <stdio.h>
+
+#include "base/json.h"
+#include "catalog/bootstrap.h"
+#include "cli/command.h"
+#include "cli/connection.h"
+#include "cli/flags.h"
+
+#define SCOPE "PRINCIPAL_ROLE:ALL"
+
+/* What every client needs to know. */
+typedef struct {
+    const char *uri;
+    const char *token_uri;
+    const char *warehouse;
+    const char *credential;
+    const char *client_id;
+    const char *secret;
+} Facts;
+
+static json_t *pyiceberg_settings(const Facts *facts)
+{
+    return json_pack("{ss ss ss ss ss ss}", "type", "rest", "uri", facts->uri, "warehouse",
+                     facts->warehouse, "credential", facts->credential, "scope", SCOPE,
+                     "oauth2-server-uri", facts->token_uri);
+}
+
+static void print_pyiceberg(json_t *settings)
+{
+    const char *key;
+    json_t *value;
+
+    puts("# Save as .pyiceberg.yaml, here or in your home folder; then load_catalog(\"kochab\").\n"
+         "catalog:\n  kochab:");
+    json_object_foreach (settings, key, value) {
+        /* A JSON string is a YAML string. */
+        g_autofree char *quoted = json_text(value);
+        printf("    %s: %s\n", key, quoted);
+    }
+}
+
+static json_t *spark_settings(const Facts *facts)
+{
+#define CATALOG "spark.sql.catalog.kochab"
+    return json_pack("{ss ss ss ss ss ss ss ss ss}", "spark.sql.extensions",
+                     "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions", CATALOG,
+                     "org.apache.iceberg.spark.SparkCatalog", CATALOG ".type", "rest",
+                     CATALOG ".uri", facts->uri, CATALOG ".warehouse", facts->warehouse,
+                     CATALOG ".rest.auth.type", "oauth2", CATALOG ".credential", facts->credential,
+                     CATALOG ".scope", SCOPE, CATALOG ".oauth2-server-uri", facts->token_uri);
+#undef CATALOG
+}
+
+static json_t *trino_settings(const Facts *facts)
+{
+#define REST "iceberg.rest-catalog."
+    return json_pack("{ss ss ss ss ss ss ss ss ss}", "connector.name", "iceberg",
+                     "iceberg.catalog.type", "rest", REST "uri", facts->uri, REST "warehouse",
+                     facts->warehouse, REST "security", "OAUTH2", REST "oauth2.credential",
+                     facts->credential, REST "oauth2.scope", SCOPE, REST "oauth2.server-uri",
+                     facts->token_uri, REST "nested-namespace-enabled", "true");
+#undef REST
+}
+
+/* Java's properties format. Readers differ on its encoding, so all but ASCII is escaped. */
+static void print_properties(json_t *settings)
+{
+    const char *key;
+    json_t *value;
+
+    json_object_foreach (settings, key, value) {
+        g_autofree gunichar2 *units =
+            g_utf8_to_utf16(json_string_value(value), -1, NULL, NULL, NULL);
+
+        printf("%s=", key);
+        for (const gunichar2 *unit = units; *unit; unit++) {
+            if (*unit <= ' ' || *unit > '~' || *unit == '\\')
+                printf("\\u%04x", *unit);
+            else
+                putchar(*unit);
+        }
+        putchar('\n');
+    }
+}
+
+static void print_spark(json_t *settings)
+{
+    puts("# Add to conf/spark-defaults.conf, or pass with --properties-file.\n"
+         "# Spark also needs the iceberg-spark-runtime jar for its version.");
+    print_properties(settings);
+}
+
+static void print_trino(json_t *settings)
+{
+    puts("# Save as etc/catalog/kochab.properties.");
+    print_properties(settings);
+}
+
+static json_t *oauth_settings(const Facts *facts)
+{
+    return json_pack("{ss ss ss ss ss ss}", "uri", facts->uri, "warehouse", facts->warehouse,
+                     "client_id", facts->client_id, "client_secret", facts->secret, "scope", SCOPE,
+                     "oauth2_server_uri", facts->token_uri);
+}
+
+/* Prints `text` with each {key} replaced by that setting, quoted. */
+static void print_filled(const char *text, const json_t *settings, char *(*quote)(const char *))
+{
+    g_auto(GStrv) parts = g_strsplit_set(text, "{}", -1);
+
+    for (size_t i = 0; parts[i]; i++) {
+        g_autofree char *value = i % 2 ? quote(json_get_string(settings, parts[i])) : NULL;
+        fputs(value ? value : parts[i], stdout);
+    }
+}
+
+static char *sql_quote(const char *text)
+{
+    g_auto(GStrv) parts = g_strsplit(text, "'", -1);
+    g_autofree char *doubled = g_strjoinv("''", parts);
+
+    return g_strconcat("'", doubled, "'", NULL);
+}
+
+static void print_duckdb(json_t *settings)
+{
+    print_filled("-- Run in DuckDB; it loads its iceberg extension when needed.\n"
+                 "CREATE SECRET kochab (TYPE iceberg, CLIENT_ID {client_id}, CLIENT_SECRET "
+                 "{client_secret},\n"
+                 "    OAUTH2_SCOPE {scope}, OAUTH2_SERVER_URI {oauth2_server_uri});\n"
+                 "ATTACH {warehouse} AS kochab (TYPE iceberg, SECRET kochab, ENDPOINT {uri});\n",
+                 settings, sql_quote);
+}
+
+static void print_curl(json_t *settings)
+{
+    g_autofree char *prefix =
+        g_uri_escape_string(json_get_string(settings, "warehouse"), NULL, false);
+
+    json_object_set_new(settings, "catalog",
+                        json_sprintf("%s/v1/%s", json_get_string(settings, "uri"), prefix));
+    print_filled("# Signs in and lists the namespaces.\n"
+                 "CATALOG={catalog}\n"
+                 "TOKEN=$(curl -sS {oauth2_server_uri} -d grant_type=client_credentials -d "
+                 "scope={scope} \\\n"
+                 "    --data-urlencode client_id={client_id} --data-urlencode "
+                 "client_secret={client_secret} |\n"
+                 "    sed -n 's/.*\"access_token\" *: *\"\\([^\"]*\\)\".*/\\1/p')\n"
+                 "curl -sS -H \"Authorization: Bearer $TOKEN\" \"$CATALOG/namespaces\"\n",
+                 settings, g_shell_quote);
+}
+
+typedef struct {
+    const char *name;
+    json_t *(*settings)(const Facts *facts);
+    void (*print)(json_t *settings);
+} Client;
+
+static const Client clients[] = {
+    { "pyiceberg", pyiceberg_settings, print_pyiceberg },
+    { "spark", spark_settings, print_spark },
+    { "trino", trino_settings, print_trino },
+    { "duckdb", oauth_settings, print_duckdb },
+    { "curl", oauth_settings, print_curl },
+};
+#define CLIENT_NAMES "pyiceberg, spark, trino, duckdb or curl"
+
+static const Client *find_client(GStrv operands, GError **error)
+{
+    for (size_t i = 0; g_strv_length(operands) == 1 && i < G_N_ELEMENTS(clients); i++)
+        if (g_ascii_strcasecmp(operands[0], clients[i].name) == 0)
+            return &clients[i];
+    return fail_null(error, ERR_USAGE, "config takes one client: " CLIENT_NAMES);
+}
+
+bool command_config(int argc, char **argv, GError **error)
+{
+    g_auto(Connection) connection = { 0 };
+    g_autofree GOptionEntry *flags = connection_flags(&connection);
+    const Usage usage = { "config",
+                          "CLIENT",
+                          "Prints the settings for " CLIENT_NAMES ". They include the secret.",
+                          { flags } };
+    g_auto(GStrv) operands = flags_parse(&usage, argc, argv, error);
+    const Client *client = operands ? find_client(operands, error) : NULL;
+    if (!client || !connection_complete(&connection, error))
+        return false;
+    if (!connection.credential)
+        return fail(error, ERR_USAGE, "with --uri, give --credential ID:SECRET too");
+
+    g_auto(GStrv) pair = g_strsplit(connection.credential, ":", 2);
+    g_autofree char *token_uri = g_strconcat(connection.uri, "/v1/oauth/tokens", NULL);
+    const Facts facts = {
+        connection.uri,
+        token_uri,
+        connection.warehouse ? connection.warehouse : DEFAULT_CATALOG,
+        connection.credential,
+        pair[0],
+        pair[1],
+    };
+    g_autoptr(json_t) settings = client->settings(&facts);
+    g_autofree char *text = connection.json ? json_text(settings) : NULL;
+    if (text)
+        puts(text);
+    else
+        client->print(settings);
+    return true;
+}

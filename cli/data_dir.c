@@ -1,0 +1,62 @@
+#include "cli/data_dir.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#define URI_FILE "uri"
+
+char *data_dir_path(const char *given)
+{
+    return given ? g_canonicalize_filename(given, NULL)
+                 : g_canonicalize_filename("kochab", g_get_user_data_dir());
+}
+
+bool data_dir_create(const char *data_dir, GError **error)
+{
+    return g_mkdir_with_parents(data_dir, 0700) == 0 ||
+           fail(error, ERR_IO, "cannot make the data directory %s: %s", data_dir,
+                g_strerror(errno));
+}
+
+/* It holds the signing keys, and the directory may be the user's own, open to others. */
+char *data_dir_database(const char *data_dir, GError **error)
+{
+    g_autofree char *path = g_build_filename(data_dir, "kochab.db", NULL);
+    int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+
+    if (fd < 0)
+        return fail_null(error, ERR_IO, "cannot open %s: %s", path, g_strerror(errno));
+    close(fd);
+    return g_steal_pointer(&path);
+}
+
+bool data_dir_write(const char *data_dir, const char *name, const char *text, GError **error)
+{
+    g_autofree char *path = g_build_filename(data_dir, name, NULL);
+
+    return g_file_set_contents_full(path, text, -1,
+                                    G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE,
+                                    0600, error) ||
+           error_wrap(error, ERR_IO, "data directory");
+}
+
+bool data_dir_write_uri(const char *data_dir, const char *uri, GError **error)
+{
+    g_autofree char *line = g_strconcat(uri, "\n", NULL);
+
+    return data_dir_write(data_dir, URI_FILE, line, error);
+}
+
+char *data_dir_read_uri(const char *data_dir, GError **error)
+{
+    g_autofree char *path = g_build_filename(data_dir, URI_FILE, NULL);
+    char *text = NULL;
+
+    if (!g_file_get_contents(path, &text, NULL, error)) {
+        error_wrap(error, ERR_IO,
+                   "no server is known; start \"kochab serve\", or give --uri or --data-dir");
+        return NULL;
+    }
+    return g_strstrip(text);
+}

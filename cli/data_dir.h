@@ -1,0 +1,20 @@
+/* The data directory: the SQLite database, the default warehouse, and how to find the server. */
+#pragma once
+
+#include "base/error.h"
+
+/* A new absolute path, for the value of --data-dir or for NULL. */
+char *data_dir_path(const char *given);
+
+/* Makes the directory, closed to other users, if it is missing. */
+bool data_dir_create(const char *data_dir, GError **error);
+
+/* The path of the SQLite database, as a new string. The file is made if missing, with mode 0600. */
+char *data_dir_database(const char *data_dir, GError **error);
+
+/* Where the server that last started on this directory serves the catalog. */
+bool data_dir_write_uri(const char *data_dir, const char *uri, GError **error);
+char *data_dir_read_uri(const char *data_dir, GError **error);
+
+/* Replaces a file atomically and durably, with mode 0600. */
+bool data_dir_write(const char *data_dir, const char *name, const char *text, GError **error);

@@ -1,0 +1,31 @@
+/*
+ * Root's client id and secret, by realm: from POLARIS_BOOTSTRAP_CREDENTIALS, else from a file in
+ * the data directory. Both hold `realm,id,secret` entries, parted by semicolons or line ends.
+ */
+#pragma once
+
+#include "base/error.h"
+
+#define ROOT_CREDENTIALS_FILE "root-credentials"
+
+typedef struct {
+    char *client_id;
+    char *secret;
+} RootCredential;
+
+void root_credential_clear(RootCredential *credential);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RootCredential, root_credential_clear)
+
+/* Leaves `credential` empty if there is none. A NULL `realm` means the first one listed. */
+bool root_credential_find(const char *data_dir, const char *realm, RootCredential *credential,
+                          GError **error);
+
+/*
+ * For a new realm: finds the credential, or generates one and adds it to the file. That comes
+ * before the realm is stored, so a crash cannot leave a realm that nobody can enter.
+ */
+bool root_credential_provide(const char *data_dir, const char *realm, RootCredential *credential,
+                             GError **error);
+
+/* Fails if the variable is malformed, or names a realm that is not among `realms`. */
+bool root_credentials_check(const char *const *realms, GError **error);

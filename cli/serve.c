@@ -1,0 +1,158 @@
+/* `kochab serve`: puts the layers together, and runs them until a signal comes. */
+#include <errno.h>
+#include <malloc.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/resource.h>
+
+#include "base/log.h"
+#include "catalog/bootstrap.h"
+#include "cli/command.h"
+#include "cli/data_dir.h"
+#include "cli/root_credentials.h"
+#include "cli/serve_settings.h"
+#include "maintenance/workers.h"
+
+/* Each connection is a descriptor and a thread, and glibc would give most threads an arena. */
+static void fit_process_to_threads(void)
+{
+    struct rlimit files;
+
+    mallopt(M_ARENA_MAX, 4);
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        files.rlim_cur = files.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+}
+
+static Db *open_database(const ServeSettings *settings, GError **error)
+{
+    if (settings->database)
+        return db_open_postgres(settings->database, error);
+
+    g_autofree char *path = data_dir_database(settings->data_dir, error);
+    return path ? db_open_sqlite(path, error) : NULL;
+}
+
+static bool set_up_realm(Service *service, const ServeSettings *settings, const char *name,
+                         GError **error)
+{
+    if (service_add_realm(service, name, error))
+        return true;
+    if (!error_is(*error, ERR_NO_SUCH_REALM))
+        return false;
+    g_clear_error(error);
+
+    g_auto(RootCredential) root = { 0 };
+    if (!root_credential_provide(settings->data_dir, name, &root, error))
+        return false;
+
+    const RealmPlan plan = { name, root.client_id, root.secret, settings->default_catalog };
+    bool made = false;
+    if (!bootstrap_realm(service->db, &plan, &made, error))
+        return false;
+    if (!made)
+        log_warning("Another replica set up realm %s first, with its own root credentials", name);
+    return service_add_realm(service, name, error) != NULL;
+}
+
+/* The folder is the one chosen at first start, so a later start need not repeat the flag. */
+static bool allow_default_catalog(LocalRoots *roots, const Service *service,
+                                  const ServeSettings *settings, GError **error)
+{
+    const char *first = NULL;
+    for (guint i = 0; i < service->realms->len && !first; i++)
+        first = realm_default_location(service->realms->pdata[i]);
+    if (!first)
+        return true;
+
+    const char *folder = first + strlen("file://");
+    if (settings->default_catalog && g_str_equal(settings->default_catalog->text, first) &&
+        g_mkdir_with_parents(folder, 0777) != 0)
+        return fail(error, ERR_IO, "cannot make the default catalog's folder %s: %s", folder,
+                    g_strerror(errno));
+    if (g_file_test(folder, G_FILE_TEST_IS_DIR))
+        return local_roots_allow(roots, folder, error);
+    log_warning("The default catalog's folder %s is missing, so its tables cannot be used", folder);
+    return true;
+}
+
+static bool allow_file_roots(LocalRoots *roots, const ServeSettings *settings, GError **error)
+{
+    for (char **folder = settings->file_roots; folder && *folder; folder++)
+        if (!local_roots_allow(roots, *folder, error))
+            return error_wrap(error, ERR_USAGE, "--file-root");
+    if (feature_enabled(&settings->service.features, ALLOW_INSECURE_STORAGE_TYPES, NULL) &&
+        !local_roots_allow(roots, "/", error))
+        return false;
+    return local_roots_hide(roots, settings->data_dir, error);
+}
+
+static bool announce(const Server *server, const ServeSettings *settings, GError **error)
+{
+    g_autofree char *uri = g_strconcat(server_url(server), "/api/catalog", NULL);
+    if (!data_dir_write_uri(settings->data_dir, uri, error))
+        return false;
+
+    g_autofree char *usual = data_dir_path(NULL);
+    g_autofree char *quoted = g_shell_quote(settings->data_dir);
+    g_autofree char *where = g_str_equal(usual, settings->data_dir)
+                                 ? g_strdup("")
+                                 : g_strconcat(" --data-dir ", quoted, NULL);
+    printf("Kochab " KOCHAB_VERSION " is serving.\n"
+           "  Catalog:  %s\n"
+           "  Health:   %s/q/health\n"
+           "  Database: %s%s\n"
+           "Try next, in another terminal:\n"
+           "  %s ingest examples/feed.xml --table engineering.slack_articles%s\n"
+           "  %s config pyiceberg%s\n",
+           uri, server_health_url(server), settings->database ? "PostgreSQL" : "SQLite in ",
+           settings->database ? "" : settings->data_dir, program_invocation_name, where,
+           program_invocation_name, where);
+    fflush(stdout);
+    return true;
+}
+
+static bool run(const Service *service, const ServeSettings *settings, GError **error)
+{
+    /* Blocked before any thread starts, so that only sigwait() receives them. */
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGTERM);
+    sigaddset(&signals, SIGINT);
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+
+    const ServerSettings http = { settings->listen, settings->health_listen, settings->max_body };
+    g_autoptr(Server) server = server_start(service, &http, error);
+    if (!server || !announce(server, settings, error))
+        return false;
+
+    g_autoptr(Workers) workers = workers_start(service);
+    int received;
+    sigwait(&signals, &received);
+    log_info("Stopping, once the requests in flight have ended");
+    g_clear_pointer(&server, server_stop);
+    return true;
+}
+
+bool command_serve(int argc, char **argv, GError **error)
+{
+    g_auto(ServeSettings) settings = { 0 };
+    if (!serve_settings_read(&settings, argc, argv, error) ||
+        !data_dir_create(settings.data_dir, error))
+        return false;
+
+    fit_process_to_threads();
+    g_autoptr(LocalRoots) roots = local_roots_new();
+    g_autoptr(Db) db =
+        allow_file_roots(roots, &settings, error) ? open_database(&settings, error) : NULL;
+    if (!db)
+        return false;
+
+    g_autoptr(Service) service = service_new(&settings.service, db, roots);
+    for (char **realm = settings.realms; *realm; realm++)
+        if (!set_up_realm(service, &settings, *realm, error))
+            return false;
+    return allow_default_catalog(roots, service, &settings, error) &&
+           run(service, &settings, error);
+}

@@ -1,0 +1,126 @@
+#include "cli/serve_settings.h"
+
+#include "base/clock.h"
+#include "cli/data_dir.h"
+#include "cli/flags.h"
+#include "cli/root_credentials.h"
+
+#define MIB ((size_t)1024 * 1024)
+
+void serve_settings_clear(ServeSettings *settings)
+{
+    g_free(settings->data_dir);
+    g_free(settings->database);
+    g_free(settings->listen);
+    g_free(settings->health_listen);
+    g_strfreev(settings->realms);
+    g_strfreev(settings->file_roots);
+    g_clear_pointer(&settings->default_catalog, location_unref);
+}
+
+static bool read_duration(const char *flag, const char *text, int64_t minimum, int64_t *ms,
+                          GError **error)
+{
+    if (text && !duration_parse(text, ms, error))
+        return error_wrap(error, ERR_USAGE, "%s", flag);
+    return *ms >= minimum ||
+           fail(error, ERR_USAGE, "%s must be at least %" PRId64 "s", flag, minimum / SECOND_MS);
+}
+
+static bool read_bytes(const char *flag, const char *text, size_t maximum, size_t *bytes,
+                       GError **error)
+{
+    guint64 value = *bytes;
+
+    if (text && !g_ascii_string_to_unsigned(text, 10, 1, maximum, &value, NULL))
+        return fail(error, ERR_USAGE, "%s must be a number of bytes from 1 to %zu", flag, maximum);
+    *bytes = value;
+    return true;
+}
+
+static bool read_default_catalog(ServeSettings *settings, const char *text, GError **error)
+{
+    if (text ? g_str_equal(text, "none") : settings->database != NULL)
+        return true;
+
+    g_autofree char *location = !text ? g_build_filename(settings->data_dir, "warehouse", NULL)
+                                : g_uri_peek_scheme(text) ? g_strdup(text)
+                                                          : g_canonicalize_filename(text, NULL);
+    settings->default_catalog = location_parse(location, error);
+    if (!settings->default_catalog)
+        return error_wrap(error, ERR_USAGE, "--default-catalog");
+    return location_is_local(settings->default_catalog) ||
+           fail(error, ERR_USAGE, "--default-catalog must be a local folder, or none");
+}
+
+static bool check_realms(ServeSettings *settings, GError **error)
+{
+    if (!settings->realms)
+        settings->realms = g_strsplit("POLARIS", ",", -1);
+    for (char **realm = settings->realms; *realm; realm++) {
+        if (!**realm || (*realm)[strspn(*realm, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "-_.")])
+            return fail(error, ERR_USAGE, "--realm \"%s\" may hold only letters, digits, - _ and .",
+                        *realm);
+    }
+    return root_credentials_check((const char *const *)settings->realms, error);
+}
+
+bool serve_settings_read(ServeSettings *settings, int argc, char **argv, GError **error)
+{
+    g_autofree char *data_dir = NULL;
+    g_autofree char *default_catalog = NULL;
+    g_autofree char *max_body = NULL;
+    g_autofree char *cache_size = NULL;
+    g_autofree char *token_lifetime = NULL;
+    g_autofree char *undrop_window = NULL;
+    g_auto(GStrv) features = NULL;
+    const GOptionArg one = G_OPTION_ARG_FILENAME;
+    const GOptionArg many = G_OPTION_ARG_FILENAME_ARRAY;
+    const GOptionEntry flags[] = {
+        { "listen", 0, 0, one, &settings->listen, "Address of the API (127.0.0.1:8181)",
+          "HOST:PORT" },
+        { "health-listen", 0, 0, one, &settings->health_listen,
+          "Address of /q/health (127.0.0.1:8182)", "HOST:PORT" },
+        { "data-dir", 0, 0, one, &data_dir, "Where state is kept ($XDG_DATA_HOME/kochab)", "DIR" },
+        { "database", 0, 0, one, &settings->database, "Use PostgreSQL instead of SQLite",
+          "postgresql://..." },
+        { "default-catalog", 0, 0, one, &default_catalog,
+          "Folder of catalog \"default\" at first start, or none", "LOCATION" },
+        { "file-root", 0, 0, many, &settings->file_roots,
+          "Allow file:// catalogs under this folder; repeatable", "DIR" },
+        { "realm", 0, 0, many, &settings->realms, "Serve this realm (POLARIS); repeatable",
+          "NAME" },
+        { "feature", 0, 0, many, &features, "Set one of Polaris's feature flags; repeatable",
+          "NAME=VALUE" },
+        { "max-body", 0, 0, one, &max_body, "Largest request body (10485760)", "BYTES" },
+        { "cache-size", 0, 0, one, &cache_size, "Memory for cached metadata (67108864)", "BYTES" },
+        { "token-lifetime", 0, 0, one, &token_lifetime, "How long a token lasts (1h)", "DURATION" },
+        { "undrop-window", 0, 0, one, &undrop_window, "How long a purge waits after its drop (7d)",
+          "DURATION" },
+        { 0 },
+    };
+    const Usage usage = {
+        "serve", NULL, "Runs the catalog server until SIGTERM or Ctrl-C.", { flags }
+    };
+    g_auto(GStrv) operands = flags_parse(&usage, argc, argv, error);
+    if (!operands)
+        return false;
+
+    ServiceSettings *service = &settings->service;
+    *service = (ServiceSettings){ .token_lifetime_ms = HOUR_MS,
+                                  .undrop_window_ms = 7 * DAY_MS,
+                                  .cache_bytes = 64 * MIB };
+    settings->max_body = 10 * MIB;
+    settings->data_dir = data_dir_path(data_dir);
+    if (!settings->listen)
+        settings->listen = g_strdup("127.0.0.1:8181");
+    if (!settings->health_listen)
+        settings->health_listen = g_strdup("127.0.0.1:8182");
+    return read_bytes("--max-body", max_body, 1024 * MIB, &settings->max_body, error) &&
+           read_bytes("--cache-size", cache_size, SSIZE_MAX, &service->cache_bytes, error) &&
+           read_duration("--token-lifetime", token_lifetime, SECOND_MS, &service->token_lifetime_ms,
+                         error) &&
+           read_duration("--undrop-window", undrop_window, 0, &service->undrop_window_ms, error) &&
+           features_parse(&service->features, features, error) &&
+           read_default_catalog(settings, default_catalog, error) && check_realms(settings, error);
+}

@@ -1,0 +1,22 @@
+/* The settings of `kochab serve`, read from flags and the environment, and checked. */
+#pragma once
+
+#include "server/server.h"
+
+typedef struct {
+    char *data_dir;
+    char *database; /* a PostgreSQL URL, or NULL for SQLite */
+    char *listen;
+    char *health_listen;
+    size_t max_body;
+    GStrv realms;
+    GStrv file_roots;
+    Location *default_catalog; /* NULL for none */
+    ServiceSettings service;
+} ServeSettings;
+
+/* Fails with ERR_USAGE, and touches nothing on disk. */
+bool serve_settings_read(ServeSettings *settings, int argc, char **argv, GError **error);
+
+void serve_settings_clear(ServeSettings *settings);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ServeSettings, serve_settings_clear)
