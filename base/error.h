@@ -16,6 +16,8 @@ typedef enum {
     ERR_BAD_REQUEST,      /* malformed input: bad JSON, a wrong type, a bad name */
     ERR_ILLEGAL_ARGUMENT, /* well formed, but Iceberg raises IllegalArgumentException */
     ERR_VALIDATION,       /* well formed, but Iceberg raises ValidationException */
+    ERR_INVALID_POLICY,
+    ERR_POLICY_IN_USE,
     ERR_UNAUTHORIZED,
     ERR_FORBIDDEN,
     ERR_NOT_FOUND, /* a file, or an object with no code of its own */
@@ -23,12 +25,16 @@ typedef enum {
     ERR_NO_SUCH_NAMESPACE,
     ERR_NO_SUCH_TABLE,
     ERR_NO_SUCH_VIEW,
+    ERR_NO_SUCH_POLICY,
+    ERR_NO_SUCH_ATTACHMENT,
     ERR_NO_SUCH_REALM,
     ERR_METHOD_NOT_ALLOWED,
     ERR_UNSUPPORTED,
     ERR_ALREADY_EXISTS,
     ERR_NAMESPACE_NOT_EMPTY,
     ERR_COMMIT_CONFLICT, /* the client should reload and try again */
+    ERR_POLICY_VERSION,
+    ERR_POLICY_TYPE_TAKEN, /* the target has another policy of that type */
     ERR_TOO_LARGE,
     ERR_UNSUPPORTED_MEDIA,
     ERR_UNPROCESSABLE,
