@@ -1,6 +1,7 @@
 if get_option('tests')
   subdir('unit')
   subdir('formats')
+  subdir('routes')
 endif
 if get_option('tests') or get_option('fuzz')
   subdir('fuzz')

@@ -1,0 +1,1 @@
+executable('print-routes', 'print_routes.c', dependencies: layer['server'])
