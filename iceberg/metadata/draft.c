@@ -223,12 +223,24 @@ static bool layout_has_changed(const Draft *draft)
     return false;
 }
 
+/* Not checked sooner, because the upgrade may be the last update. */
+static bool check_format_version(const Draft *draft, GError **error)
+{
+    int64_t version = draft_int(draft, "format-version");
+    int64_t sequence_number = draft_int(draft, "last-sequence-number");
+
+    if (version == 1 && sequence_number != 0)
+        return fail(error, ERR_ILLEGAL_ARGUMENT, "Sequence number must be 0 in v1: %" PRId64,
+                    sequence_number);
+    if (version > 1 && !draft_uuid(draft))
+        return fail(error, ERR_ILLEGAL_ARGUMENT, "UUID is required in format v%" PRId64, version);
+    return true;
+}
+
 static Metadata *finish_table(Draft *draft, const char *base_file, GError **error)
 {
-    if (!draft_uuid(draft) && draft_int(draft, "format-version") > 1)
-        return fail_null(error, ERR_ILLEGAL_ARGUMENT, "UUID is required in format v%" PRId64,
-                         draft_int(draft, "format-version"));
-    if ((layout_has_changed(draft) && !layout_check(draft->head, error)) ||
+    if (!check_format_version(draft, error) ||
+        (layout_has_changed(draft) && !layout_check(draft->head, error)) ||
         !draft_write_logs(draft, base_file, error))
         return NULL;
     table_derive_members(draft->head);

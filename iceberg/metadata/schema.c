@@ -378,9 +378,9 @@ int32_t schema_highest_id(const Schema *schema)
 
 static bool check_new_field(const SchemaField *field, int format_version, GError **error)
 {
-    int depth = 0;
+    int depth = 1;
 
-    for (const SchemaField *above = field; above; above = above->parent)
+    for (const SchemaField *above = field->parent; above; above = above->parent)
         depth++;
     if (depth > MAX_NEW_DEPTH)
         return fail(error, ERR_BAD_REQUEST, "Column %s nests deeper than the limit of %d levels",

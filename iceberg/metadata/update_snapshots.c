@@ -52,11 +52,9 @@ static bool take_sequence_number(Draft *draft, const json_t *snapshot, GError **
 {
     int64_t number = json_get_int(snapshot, "sequence-number");
     int64_t last = draft_int(draft, "last-sequence-number");
+    bool has_parent = json_object_get(snapshot, "parent-snapshot-id") != NULL;
 
-    if (draft_int(draft, "format-version") == 1)
-        return number == 0 || fail(error, ERR_ILLEGAL_ARGUMENT,
-                                   "Sequence number must be 0 in v1: %" PRId64, number);
-    if (number <= last && json_object_get(snapshot, "parent-snapshot-id"))
+    if (draft_int(draft, "format-version") > 1 && has_parent && number <= last)
         return fail(error, ERR_COMMIT_CONFLICT,
                     "Cannot add snapshot with sequence number %" PRId64
                     " older than last sequence number %" PRId64,
