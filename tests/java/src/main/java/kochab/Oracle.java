@@ -14,12 +14,12 @@ import java.io.InputStreamReader;
 import java.io.PrintStream;
 import java.util.Map;
 import org.apache.iceberg.TableMetadataParser;
+import org.apache.iceberg.TableOperations;
 import org.apache.iceberg.catalog.Namespace;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.inmemory.InMemoryCatalog;
 import org.apache.iceberg.inmemory.InMemoryFileIO;
 import org.apache.iceberg.rest.CatalogHandlers;
-import org.apache.iceberg.rest.RESTCatalogProperties.SnapshotMode;
 import org.apache.iceberg.rest.RESTSerializers;
 import org.apache.iceberg.rest.requests.CreateTableRequest;
 import org.apache.iceberg.rest.requests.CreateViewRequest;
@@ -39,6 +39,7 @@ import org.apache.iceberg.view.ViewMetadataParser;
 public final class Oracle {
   private static final TableIdentifier NAME = TableIdentifier.of("db", "subject");
   private static final Namespace NAMESPACE = NAME.namespace();
+  private static final String VIEW_FILE = "memory:/base.metadata.json";
 
   private final ObjectMapper mapper = new ObjectMapper();
 
@@ -59,12 +60,9 @@ public final class Oracle {
 
   private ObjectNode answer(JsonNode question) throws IOException {
     ObjectNode answer = mapper.createObjectNode();
-    try (InMemoryCatalog catalog = new InMemoryCatalog()) {
-      catalog.initialize("oracle", Map.of());
-      catalog.createNamespace(NAMESPACE);
+    try {
       boolean view = question.get("kind").asText().equals("views");
-      String metadata = view ? view(catalog, question) : table(catalog, question);
-      answer.set("metadata", mapper.readTree(metadata));
+      answer.set("metadata", mapper.readTree(view ? view(question) : table(question)));
     } catch (RuntimeException refusal) {
       answer
           .putObject("error")
@@ -74,38 +72,60 @@ public final class Oracle {
     return answer;
   }
 
-  private String table(InMemoryCatalog catalog, JsonNode question) {
-    if (question.hasNonNull("base")) {
-      catalog.registerTable(NAME, store(question.get("base")));
+  private String table(JsonNode question) throws IOException {
+    JsonNode base = question.get("base");
+    HeldTable table =
+        new HeldTable(
+            base.isNull()
+                ? null
+                : TableMetadataParser.fromJson(
+                    base.get("metadata-location").asText(), base.get("metadata")));
+    try (InMemoryCatalog catalog =
+        new InMemoryCatalog() {
+          @Override
+          protected TableOperations newTableOps(TableIdentifier identifier) {
+            return table;
+          }
+        }) {
+      open(catalog);
+      String operation = question.get("operation").asText();
+      if (operation.equals("create")) {
+        CatalogHandlers.createTable(
+            catalog, NAMESPACE, request(question, CreateTableRequest.class));
+      } else if (operation.equals("commit")) {
+        CatalogHandlers.updateTable(catalog, NAME, request(question, UpdateTableRequest.class));
+      }
+      return TableMetadataParser.toJson(table.current());
     }
-    var response =
-        switch (question.get("operation").asText()) {
-          case "create" ->
-              CatalogHandlers.createTable(
-                  catalog, NAMESPACE, request(question, CreateTableRequest.class));
-          case "commit" ->
-              CatalogHandlers.updateTable(
-                  catalog, NAME, request(question, UpdateTableRequest.class));
-          default -> CatalogHandlers.loadTable(catalog, NAME, SnapshotMode.ALL);
-        };
-    return TableMetadataParser.toJson(response.tableMetadata());
   }
 
-  private String view(InMemoryCatalog catalog, JsonNode question) {
-    if (question.hasNonNull("base")) {
-      catalog.registerView(NAME, store(question.get("base")));
+  private String view(JsonNode question) throws IOException {
+    JsonNode base = question.get("base");
+    try (InMemoryCatalog catalog = new InMemoryCatalog();
+        InMemoryFileIO files = new InMemoryFileIO()) {
+      open(catalog);
+      if (!base.isNull()) {
+        // Under a plain name, because Java takes a name with ".gz" in it to mean gzip.
+        files.addFile(VIEW_FILE, base.get("metadata").toString().getBytes(UTF_8));
+        catalog.registerView(NAME, VIEW_FILE);
+      }
+      var response =
+          switch (question.get("operation").asText()) {
+            case "create" ->
+                CatalogHandlers.createView(
+                    catalog, NAMESPACE, request(question, CreateViewRequest.class));
+            case "commit" ->
+                CatalogHandlers.updateView(
+                    catalog, NAME, request(question, UpdateTableRequest.class));
+            default -> CatalogHandlers.loadView(catalog, NAME);
+          };
+      return ViewMetadataParser.toJson(response.metadata());
     }
-    var response =
-        switch (question.get("operation").asText()) {
-          case "create" ->
-              CatalogHandlers.createView(
-                  catalog, NAMESPACE, request(question, CreateViewRequest.class));
-          case "commit" ->
-              CatalogHandlers.updateView(
-                  catalog, NAME, request(question, UpdateTableRequest.class));
-          default -> CatalogHandlers.loadView(catalog, NAME);
-        };
-    return ViewMetadataParser.toJson(response.metadata());
+  }
+
+  private static void open(InMemoryCatalog catalog) {
+    catalog.initialize("oracle", Map.of());
+    catalog.createNamespace(NAMESPACE);
   }
 
   /** Throws UnreadableRequest, so that the caller can tell that no handler ever saw it. */
@@ -115,15 +135,6 @@ public final class Oracle {
     } catch (IOException | RuntimeException cause) {
       throw new UnreadableRequest(cause);
     }
-  }
-
-  /** Puts the base where the catalog will read it, and returns that location. */
-  private static String store(JsonNode base) {
-    String location = base.get("metadata-location").asText();
-    try (InMemoryFileIO io = new InMemoryFileIO()) {
-      io.addFile(location, base.get("metadata").toString().getBytes(UTF_8));
-    }
-    return location;
   }
 
   private static final class UnreadableRequest extends RuntimeException {
