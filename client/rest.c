@@ -121,20 +121,16 @@ static json_t *exchange(RestClient *client, const Request *request, GError **err
     }
 }
 
-/* As in other Iceberg clients, a credential with no colon is a secret alone. */
 static char *sign_in_form(const char *credential)
 {
-    const char *colon = strchr(credential, ':');
+    g_auto(GStrv) parts = g_strsplit(credential, ":", 2);
     GString *form = g_string_new("grant_type=client_credentials&scope=");
 
     g_string_append_uri_escaped(form, OAUTH_SCOPE, NULL, false);
-    if (colon) {
-        g_autofree char *id = g_strndup(credential, colon - credential);
-        g_string_append(form, "&client_id=");
-        g_string_append_uri_escaped(form, id, NULL, false);
-    }
+    g_string_append(form, "&client_id=");
+    g_string_append_uri_escaped(form, parts[0], NULL, false);
     g_string_append(form, "&client_secret=");
-    g_string_append_uri_escaped(form, colon ? colon + 1 : credential, NULL, false);
+    g_string_append_uri_escaped(form, parts[1], NULL, false);
     return g_string_free(form, false);
 }
 

@@ -61,18 +61,29 @@ static bool read_partition(const Scan *scan, const Field *field, Datum *value, G
     return true;
 }
 
+static ParquetField parquet_field(const Table *table, Column column)
+{
+    return (ParquetField){
+        .field_id = table->layout.fields[column].id,
+        .names = (const char *const *)table->mapped_names[column],
+        .kind = table->layout.fields[column].kind,
+    };
+}
+
+static bool file_has(const Scan *scan, Column column)
+{
+    ParquetField field = parquet_field(scan->table, column);
+
+    return (scan->table->layout.present & ONLY(column)) &&
+           parquet_reader_has(scan->file->reader, &field);
+}
+
 static bool plan_column(Scan *scan, Column column, GError **error)
 {
-    const Field *field = &scan->table->layout.fields[column];
-    ParquetField wanted = {
-        .field_id = field->id,
-        .names = (const char *const *)scan->table->mapped_names[column],
-        .kind = field->kind,
-    };
-
-    if (!parquet_reader_has(scan->file->reader, &wanted))
-        return read_partition(scan, field, &scan->row.values[column], error);
-    scan->fields[scan->count] = wanted;
+    if (!file_has(scan, column))
+        return read_partition(scan, &scan->table->layout.fields[column], &scan->row.values[column],
+                              error);
+    scan->fields[scan->count] = parquet_field(scan->table, column);
     scan->columns[scan->count++] = column;
     return true;
 }
@@ -126,6 +137,8 @@ GArray *data_file_fingerprints(const Table *table, const json_t *spec, const Man
 
     g_autoptr(GArray) prints = g_array_new(false, false, sizeof(Fingerprint));
     Scan scan = { .table = table, .spec = spec, .entry = entry, .file = file, .prints = prints };
+    if (!file_has(&scan, COLUMN_ID) && !file_has(&scan, COLUMN_LINK))
+        *with_text = true;
     if (!*with_text) {
         if (!read_columns(&scan, KEY_COLUMNS, error))
             return NULL;

@@ -160,7 +160,7 @@ static json_t *describe(const Draft *draft, const Totals *before, const Location
     const Table *table = draft->table;
     const ManifestListHeader *header = &draft->header;
     /* Readers refuse a history that runs backward, which a slow clock here would cause. */
-    json_int_t timestamp = MAX(clock_now_ms(), json_get_int(table->head, "last-updated-ms"));
+    json_int_t timestamp = MAX(clock_now_ms(), json_get_int(table->snapshot, "timestamp-ms"));
     json_t *snapshot = json_pack("{sIsIsssOso}", "snapshot-id", (json_int_t)header->snapshot_id,
                                  "timestamp-ms", timestamp, "manifest-list", list->text,
                                  "schema-id", json_object_get(table->head, "current-schema-id"),

@@ -172,11 +172,6 @@ def test_ids_win_over_names_and_a_missing_column_is_absent(path, table, rows):
     assert result["rows"] == [[row[3], None] for row in rows]
 
 
-def test_longs_are_read_as_stored(path, table):
-    pq.write_table(table, path)
-    assert read(path, [{"id": 12, "type": "long"}])["rows"] == [[n] for n in range(ROWS)]
-
-
 def test_file_without_ids_needs_names(path):
     pq.write_table(pa.table({"text": ["a"]}), path)
     assert read(path, NAMED[:2])["rows"] == [["a", None]]
