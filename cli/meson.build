@@ -3,6 +3,7 @@ sources += files(
   'connection.c',
   'data_dir.c',
   'flags.c',
+  'ingest.c',
   'root_credentials.c',
   'serve.c',
   'serve_settings.c',

@@ -1,0 +1,238 @@
+#include <poll.h>
+#include <stdio.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "cli/command.h"
+#include "cli/connection.h"
+#include "cli/flags.h"
+#include "writer/ingest.h"
+
+static volatile sig_atomic_t stop_requested;
+
+/* Prints one line, whatever a feed or a catalog put into it. */
+G_GNUC_PRINTF(2, 3) static void print_line(FILE *out, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *line = g_strdup_vprintf(format, args);
+    va_end(args);
+
+    g_autofree char *safe = printable(line);
+    fprintf(out, "%s\n", safe);
+}
+
+static FeedReport total_of(const IngestReport *report)
+{
+    FeedReport total = { 0 };
+
+    for (guint i = 0; i < report->feeds->len; i++) {
+        const FeedReport *feed = &g_array_index(report->feeds, FeedReport, i);
+
+        total.read += feed->read;
+        total.added += feed->added;
+        total.present += feed->present;
+        total.unreadable_dates += feed->unreadable_dates;
+    }
+    return total;
+}
+
+static void print_counts(const char *name, const FeedReport *counts, const char *remark)
+{
+    print_line(stdout, "%s: %zu read, %zu new, %zu already there, %zu unreadable date%s%s", name,
+               counts->read, counts->added, counts->present, counts->unreadable_dates,
+               counts->unreadable_dates == 1 ? "" : "s", remark);
+}
+
+static void print_text(const char *table, const IngestReport *report)
+{
+    for (guint i = 0; i < report->feeds->len; i++) {
+        const FeedReport *feed = &g_array_index(report->feeds, FeedReport, i);
+
+        if (!feed->error || feed->read > 0)
+            print_counts(feed->name, feed, feed->unchanged ? " (not modified)" : "");
+    }
+
+    FeedReport total = total_of(report);
+    g_autofree char *remark = report->snapshot_id
+                                  ? g_strdup_printf("; snapshot %" PRId64, report->snapshot_id)
+                                  : g_strdup("; nothing committed");
+    print_counts(table, &total, remark);
+}
+
+static json_t *counts_json(const FeedReport *counts)
+{
+    return json_pack("{sIsIsIsI}", "read", (json_int_t)counts->read, "new",
+                     (json_int_t)counts->added, "already_there", (json_int_t)counts->present,
+                     "unreadable_dates", (json_int_t)counts->unreadable_dates);
+}
+
+static json_t *error_json(const GError *error)
+{
+    return error ? json_string_lossy(error->message) : json_null();
+}
+
+static void print_json(const char *table, const IngestReport *report)
+{
+    json_t *feeds = json_array();
+
+    for (guint i = 0; i < report->feeds->len; i++) {
+        const FeedReport *feed = &g_array_index(report->feeds, FeedReport, i);
+        json_t *item = json_pack("{sosbso}", "feed", json_string_lossy(feed->name), "not_modified",
+                                 feed->unchanged, "error", error_json(feed->error));
+
+        json_object_update_new(item, counts_json(feed));
+        json_array_append_new(feeds, item);
+    }
+
+    FeedReport total = total_of(report);
+    g_autoptr(json_t) all =
+        json_pack("{sssosososo}", "table", table, "snapshot_id",
+                  report->snapshot_id ? json_integer(report->snapshot_id) : json_null(), "error",
+                  error_json(report->error), "feeds", feeds, "total", counts_json(&total));
+    /* In ASCII, so that no C1 control character reaches a terminal. */
+    json_dumpf(all, stdout, JSON_COMPACT | JSON_ENSURE_ASCII);
+    putchar('\n');
+}
+
+/* Prints the round, and fails if any part of it did. */
+static bool conclude(const char *table, const IngestReport *report, bool json, GError **error)
+{
+    guint failed = 0;
+
+    for (guint i = 0; i < report->feeds->len; i++) {
+        const GError *cause = g_array_index(report->feeds, FeedReport, i).error;
+
+        if (cause) {
+            print_line(stderr, "kochab: %s", cause->message);
+            failed++;
+        }
+    }
+    if (json)
+        print_json(table, report);
+    else if (!report->error)
+        print_text(table, report);
+    fflush(stdout);
+
+    if (report->error)
+        return fail(error, report->error->code, "%s: %s", table, report->error->message);
+    if (failed > 0)
+        return fail(error, ERR_IO, "%u of %u feeds failed", failed, report->feeds->len);
+    return true;
+}
+
+static void request_stop(int signal)
+{
+    stop_requested = true;
+}
+
+/* The first signal lets the round end. A second ends the process, which is safe at any point. */
+static void catch_stop_signals(void)
+{
+    struct sigaction action = { .sa_handler = request_stop, .sa_flags = SA_RESTART | SA_RESETHAND };
+
+    sigaction(SIGTERM, &action, NULL);
+    sigaction(SIGINT, &action, NULL);
+}
+
+/* False if a stop was requested. Signals get in only during ppoll(), so none is slept through. */
+static bool wait_until(int64_t monotonic_us)
+{
+    sigset_t stops;
+    sigset_t usual;
+
+    sigemptyset(&stops);
+    sigaddset(&stops, SIGTERM);
+    sigaddset(&stops, SIGINT);
+    pthread_sigmask(SIG_BLOCK, &stops, &usual);
+    for (int64_t us; !stop_requested && (us = monotonic_us - g_get_monotonic_time()) > 0;)
+        ppoll(NULL, 0, &(struct timespec){ us / G_USEC_PER_SEC, us % G_USEC_PER_SEC * 1000 },
+              &usual);
+    pthread_sigmask(SIG_SETMASK, &usual, NULL);
+    return !stop_requested;
+}
+
+/* Errors that waiting does not cure. In the first round they are the user's to fix. */
+static bool is_setup_mistake(const GError *error)
+{
+    return error_is(error, ERR_UNAUTHORIZED) || error_is(error, ERR_FORBIDDEN) ||
+           error_is(error, ERR_NO_SUCH_WAREHOUSE) || error_is(error, ERR_NOT_FOUND) ||
+           error_is(error, ERR_BAD_REQUEST) || error_is(error, ERR_UNSUPPORTED);
+}
+
+/* Runs one round if `every_ms` is 0. The outcome is that of the last round. */
+static bool run_rounds(Ingest *ingest, const char *table, int64_t every_ms, bool json,
+                       GError **error)
+{
+    for (bool first = true;; first = false) {
+        int64_t next_us = g_get_monotonic_time() + every_ms * 1000;
+        g_autoptr(IngestReport) report = ingest_round(ingest);
+
+        if (every_ms == 0 || (first && is_setup_mistake(report->error)))
+            return conclude(table, report, json, error);
+
+        g_autoptr(GError) failure = NULL;
+        if (!conclude(table, report, json, &failure))
+            print_line(stderr, "kochab: %s", failure->message);
+        if (!wait_until(next_us))
+            return !failure || fail(error, ERR_IO, "stopped after a round that failed");
+    }
+}
+
+static bool parse_interval(const char *text, int64_t *ms, GError **error)
+{
+    if (!duration_parse(text, ms, error))
+        return error_wrap(error, ERR_USAGE, "--every");
+    return *ms > 0 || fail(error, ERR_USAGE, "--every must be more than 0");
+}
+
+bool command_ingest(int argc, char **argv, GError **error)
+{
+    g_autofree char *table = NULL;
+    g_autofree char *encoding = NULL;
+    g_autofree char *every = NULL;
+    const GOptionEntry flags[] = {
+        { "table", 0, 0, G_OPTION_ARG_FILENAME, &table,
+          "The table to append to; it is created if absent", "NAMESPACE.TABLE" },
+        { "encoding", 0, 0, G_OPTION_ARG_FILENAME, &encoding,
+          "Decode the feeds as NAME, whatever they declare", "NAME" },
+        { "every", 0, 0, G_OPTION_ARG_FILENAME, &every, "Keep polling, for example every 15m",
+          "INTERVAL" },
+        { 0 },
+    };
+    g_auto(Connection) connection = { 0 };
+    g_autofree GOptionEntry *shared_flags = connection_flags(&connection);
+    const Usage usage = {
+        .command = "ingest",
+        .operands = "FEED...",
+        .summary = "Appends the new entries of RSS, Atom and JSON feeds, given as URLs or files, "
+                   "to a table.",
+        .flags = { flags, shared_flags },
+    };
+
+    g_auto(GStrv) feeds = flags_parse(&usage, argc, argv, error);
+    if (!feeds)
+        return false;
+    if (!feeds[0] || !table)
+        return fail(error, ERR_USAGE, "usage: kochab ingest FEED... --table NAMESPACE.TABLE");
+
+    int64_t every_ms = 0;
+    g_autoptr(TableName) name = table_name_parse(table, error);
+    if (!name || (every && !parse_interval(every, &every_ms, error)) ||
+        !connection_complete(&connection, error))
+        return false;
+
+    g_autoptr(RestClient) client =
+        rest_client_new(connection.uri, connection.credential, connection.warehouse);
+    g_autoptr(Ingest) ingest = ingest_new(&(IngestOptions){
+        .client = client,
+        .table = name,
+        .sources = feeds,
+        .encoding = encoding,
+        .repeats = every_ms > 0,
+        .stop = &stop_requested,
+    });
+    if (every_ms > 0)
+        catch_stop_signals();
+    return run_rounds(ingest, table, every_ms, connection.json, error);
+}

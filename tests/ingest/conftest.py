@@ -1,0 +1,31 @@
+import pytest
+
+from tests.ingest.job import Job
+from tests.support.proxy import Proxy
+
+
+@pytest.fixture(scope="session")
+def database():
+    """The writer sees only the REST API. Its races run on both databases."""
+    return "sqlite"
+
+
+@pytest.fixture(scope="module")
+def shared_server(start_module_server):
+    return start_module_server()
+
+
+@pytest.fixture(scope="module")
+def shared_catalog(shared_server):
+    return shared_server.pyiceberg()
+
+
+@pytest.fixture
+def job(shared_server, shared_catalog, tmp_path):
+    return Job(shared_server, shared_catalog, tmp_path)
+
+
+@pytest.fixture
+def proxy(shared_server):
+    with Proxy(shared_server.url) as running:
+        yield running

@@ -1,0 +1,105 @@
+"""HTTP servers on loopback whose answers a test decides: a plain one, and a proxy."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from http.client import HTTPConnection
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import urlsplit
+
+
+@dataclass
+class Request:
+    method: str
+    path: str
+    headers: dict[str, str]
+    body: bytes
+
+    @property
+    def is_commit(self) -> bool:
+        return self.method == "POST" and "/tables/" in self.path
+
+
+@dataclass
+class Reply:
+    status: int
+    body: bytes = b""
+    headers: dict[str, str] = field(default_factory=dict)
+
+
+# None closes the connection with no reply.
+Answer = Callable[[Request], Reply | None]
+
+
+class Loopback:
+    """Answers with `answer`, and keeps the requests. Leaving it raises what `answer` raised."""
+
+    def __init__(self, answer: Answer) -> None:
+        self.answer = answer
+        self.requests: list[Request] = []
+        self.errors: list[BaseException] = []
+        serve = self._serve
+
+        class Handler(BaseHTTPRequestHandler):
+            do_GET = do_POST = do_DELETE = lambda self: serve(self)
+
+            def log_message(self, *args) -> None:
+                pass
+
+        self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server.server_port}"
+
+    def _serve(self, handler: BaseHTTPRequestHandler) -> None:
+        body = handler.rfile.read(int(handler.headers.get("Content-Length", 0)))
+        headers = {name.lower(): value for name, value in handler.headers.items()}
+        request = Request(handler.command, handler.path, headers, body)
+        self.requests.append(request)
+        try:
+            reply = self.answer(request)
+        except BaseException as error:
+            self.errors.append(error)
+            return
+        if reply:
+            handler.send_response(reply.status)
+            for name, value in {"Content-Length": len(reply.body), **reply.headers}.items():
+                handler.send_header(name, str(value))
+            handler.end_headers()
+            handler.wfile.write(reply.body)
+
+    def __enter__(self):
+        threading.Thread(target=self.server.serve_forever, args=[0.01]).start()
+        return self
+
+    def __exit__(self, *exception) -> None:
+        self.server.shutdown()
+        self.server.server_close()
+        if self.errors:
+            raise self.errors[0]
+
+
+class Proxy(Loopback):
+    """Forwards to `upstream`, except that each of `on_commit` answers one commit, in turn."""
+
+    def __init__(self, upstream: str) -> None:
+        super().__init__(self.relay)
+        self.upstream = urlsplit(upstream).netloc
+        self.on_commit: list[Answer] = []
+
+    def relay(self, request: Request) -> Reply | None:
+        if request.is_commit and self.on_commit:
+            return self.on_commit.pop(0)(request)
+        return self.forward(request)
+
+    def forward(self, request: Request) -> Reply:
+        headers = {**request.headers, "accept-encoding": "identity"}
+        connection = HTTPConnection(self.upstream, timeout=60)
+        try:
+            connection.request(request.method, request.path, request.body or None, headers)
+            response = connection.getresponse()
+            return Reply(response.status, response.read())
+        finally:
+            connection.close()
+
+    @property
+    def commits(self) -> list[Request]:
+        return [request for request in self.requests if request.is_commit]
