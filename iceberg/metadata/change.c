@@ -3,6 +3,7 @@
 
 #include "iceberg/metadata/create.h"
 #include "iceberg/metadata/draft.h"
+#include "iceberg/metadata/shape.h"
 #include "iceberg/metadata/table.h"
 
 enum {
@@ -113,7 +114,7 @@ static bool run_steps(const StepList *list, Draft *draft, const json_t *change, 
 
     json_array_foreach (json_object_get(change, list->member), index, entry) {
         const Step *step = find_step(list, draft->kind, entry, error);
-        if (!step || !step->run(draft, entry, error))
+        if (!step || !shape_check_lengths(entry, error) || !step->run(draft, entry, error))
             return false;
     }
     return true;

@@ -122,3 +122,25 @@ bool shape_refuse_nulls(const json_t *object, const char *const *keys, GError **
             return fail(error, ERR_BAD_REQUEST, "Member \"%s\" must not be null", *key);
     return true;
 }
+
+bool shape_check_lengths(const json_t *value, GError **error)
+{
+    const char *key;
+    size_t index;
+    json_t *child;
+
+    if (json_string_length(value) > MAX_STRING_BYTES)
+        return fail(error, ERR_BAD_REQUEST, "A string is over the limit of %d bytes",
+                    MAX_STRING_BYTES);
+    json_object_foreach ((json_t *)value, key, child) {
+        if (strlen(key) > MAX_NAME_BYTES)
+            return fail(error, ERR_BAD_REQUEST, "A key is over the limit of %d bytes",
+                        MAX_NAME_BYTES);
+        if (!shape_check_lengths(child, error))
+            return false;
+    }
+    json_array_foreach (value, index, child)
+        if (!shape_check_lengths(child, error))
+            return false;
+    return true;
+}

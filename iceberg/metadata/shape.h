@@ -36,3 +36,10 @@ json_t *shape_read(const json_t *object, const Shape *shape, GError **error);
 
 /* Fails if `object` has a null under any of `keys`, a list that ends in NULL. */
 bool shape_refuse_nulls(const json_t *object, const char *const *keys, GError **error);
+
+/* Java's JSON parser refuses a whole document for one longer name or string. */
+#define MAX_NAME_BYTES 50000
+#define MAX_STRING_BYTES 20000000
+
+/* Fails if `value` has, at any depth, a member's name or a string over these limits. */
+bool shape_check_lengths(const json_t *value, GError **error);

@@ -161,6 +161,10 @@ bool update_set_snapshot_ref(Draft *draft, const json_t *update, GError **error)
 
     if (!member_string(update, "ref-name", REQUIRED, &name, error))
         return false;
+    if (strlen(name) > MAX_NAME_BYTES)
+        return fail(error, ERR_BAD_REQUEST, "A ref's name is over the limit of %d bytes",
+                    MAX_NAME_BYTES);
+
     g_autoptr(json_t) ref = snapshot_ref_read(update, error);
     if (!ref)
         return false;

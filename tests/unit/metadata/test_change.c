@@ -96,6 +96,21 @@ START_TEST(bad_update_is_refused_with_its_cause)
 }
 END_TEST
 
+START_TEST(name_or_string_too_long_for_java_is_refused)
+{
+    g_autoptr(Metadata) table = table_with_snapshot();
+    g_autofree char *longest = g_strdup_printf(SET_PROPERTIES("'%050000d':''"), 0);
+    g_autofree char *key = g_strdup_printf(SET_PROPERTIES("'%050001d':''"), 0);
+    g_autofree char *ref = g_strdup_printf(SET_REF("%050001d", "tag", 1, ""), 0);
+    g_autofree char *value = g_strdup_printf(SET_PROPERTIES("'a':'%020000001d'"), 0);
+
+    commit(&table, longest);
+    assert_refused(table, &(Refusal){ key, ERR_BAD_REQUEST, "limit of 50000 bytes" });
+    assert_refused(table, &(Refusal){ ref, ERR_BAD_REQUEST, "limit of 50000 bytes" });
+    assert_refused(table, &(Refusal){ value, ERR_BAD_REQUEST, "limit of 20000000 bytes" });
+}
+END_TEST
+
 START_TEST(later_change_sees_the_earlier_but_not_what_it_last_added)
 {
     g_autoptr(Metadata) table = table_with_snapshot();
@@ -177,6 +192,7 @@ void add_tests(TCase *tests)
     add_table_test(tests, requirement_passes_or_is_a_conflict_in_the_words_of_java, requirements);
     add_table_test(tests, update_with_no_effect_gives_the_base_itself, idle_updates);
     add_table_test(tests, bad_update_is_refused_with_its_cause, bad_updates);
+    tcase_add_test(tests, name_or_string_too_long_for_java_is_refused);
     tcase_add_test(tests, later_change_sees_the_earlier_but_not_what_it_last_added);
     tcase_add_test(tests, metadata_log_is_trimmed_to_the_new_limit_and_keeps_at_least_one);
     add_table_test(tests, resend_is_known_by_snapshot_id_and_manifest_list, resends);
