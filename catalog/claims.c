@@ -138,7 +138,7 @@ static bool may_take_over(const Call *call, const Resolved *at, const Holder *dr
                            : PRIV(TABLE_DROP) | PRIV(TABLE_READ_DATA);
 
     /* A dropped catalog has no grants left, and its place has been given to this one. */
-    return call_holds(call, dropped->catalog_dropped ? at->namespace : dropped->owner, needs);
+    return call_holds(call, dropped->catalog_dropped ? resolved_parent(at) : dropped->owner, needs);
 }
 
 void takeover_clear(Takeover *takeover)
@@ -167,7 +167,8 @@ static bool check_holder(const Call *call, const Resolved *at, Holder *holder,
         return true;
     if (is_namespace(holder)) {
         /* A table lies in its own namespaces' folders, but must leave others room for tables. */
-        bool in_the_way = holder->inside || owner->parent_id == at->namespace->id;
+        bool in_the_way =
+            holder->inside || (at->namespace && owner->parent_id == at->namespace->id);
         return !in_the_way || tolerated || fail_taken(folder, origin, "", error);
     }
     if (!owner) {

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "catalog/deletion.h"
 #include "catalog/idempotency.h"
+#include "catalog/namespaces.h"
 #include "catalog/placement.h"
 
 /* Each lost race is another replica's progress, so this is reached only under a stampede. */
@@ -20,6 +21,7 @@ static void attempt_clear(void *data)
     metadata_file_clear(&attempt->file);
     g_clear_pointer(&attempt->claims, g_ptr_array_unref);
     takeover_clear(&attempt->takeover);
+    json_decref(attempt->config);
     g_clear_pointer(&attempt->content, g_bytes_unref);
     g_clear_pointer(&attempt->written_to, storage_free);
     g_clear_pointer(&attempt->table, entity_free);
@@ -33,16 +35,6 @@ static bool changes_state(const Attempt *attempt)
 static bool changes_structure(const Attempt *attempt)
 {
     return !attempt->at->leaf || attempt->registered_as || attempt->claims->len > 0;
-}
-
-bool swap_check_name_free(const Swap *swap, const Resolved *at, GError **error)
-{
-    if (!at->leaf)
-        return true;
-
-    g_autofree char *dotted = dotted_name(swap->id->namespace, swap->id->name);
-    return fail(error, ERR_ALREADY_EXISTS, "%s %salready exists: %s", kinds[at->leaf->kind].label,
-                at->leaf->kind == swap->kind ? "" : "with same name ", dotted);
 }
 
 static bool already_claimed(const Attempt *attempt, const Location *location)
@@ -175,7 +167,7 @@ static bool same_version(const Entity *a, const Entity *b)
 /* Under the structure lock: what the plan relied on must still be so. */
 static bool confirm(Call *call, DbConn *txn, Swap *swap, Attempt *attempt, GError **error)
 {
-    const Resolved *then = attempt->at;
+    Resolved *then = attempt->at;
     g_autoptr(Resolved) now =
         resolve(call, txn, swap->id->namespace, swap->kind, swap->id->name, error);
     if (!now)
@@ -183,6 +175,8 @@ static bool confirm(Call *call, DbConn *txn, Swap *swap, Attempt *attempt, GErro
     if (!same_version(now->warehouse->entity, then->warehouse->entity) ||
         !same_version(now->namespace, then->namespace) || !same_version(now->leaf, then->leaf))
         return fail(error, ERR_STALE, "%s changed during the commit", swap->id->name);
+    if (!then->namespace && !namespace_create_missing(call, txn, then, swap->id->namespace, error))
+        return false;
     return check_claims(call, txn, swap, attempt, error);
 }
 
@@ -208,6 +202,8 @@ static void build_row(const Swap *swap, Attempt *attempt)
     /* Files that were there before may belong to something that we cannot see. */
     if (attempt->registered_as || attempt->takeover.shared)
         table->owns_files = false;
+    if (attempt->config)
+        json_object_update(table->config, attempt->config);
     replace_text(&table->uuid, metadata_uuid(attempt->next));
     replace_text(&table->metadata_location,
                  attempt->registered_as ? attempt->registered_as : attempt->file.location->text);
@@ -238,6 +234,7 @@ static bool write_structure(Call *call, DbConn *txn, Swap *swap, Attempt *attemp
 static void swap_pointer(DbConn *txn, const Attempt *attempt)
 {
     const Entity *table = attempt->table;
+    g_autofree char *config = json_text(table->config);
 
     if (!changes_state(attempt))
         db_guard(txn, ERR_STALE,
@@ -246,11 +243,11 @@ static void swap_pointer(DbConn *txn, const Attempt *attempt)
     else if (table->version > 1)
         db_guard(txn, ERR_STALE,
                  "UPDATE entity SET version = $2, uuid = $3, metadata_location = $4,"
-                 " metadata_sha256 = $5, owns_files = $6, updated_ms = $7"
+                 " metadata_sha256 = $5, owns_files = $6, updated_ms = $7, config = $8"
                  " WHERE id = $1 AND version = $2 - 1",
                  db_int(table->id), db_int(table->version), db_text(table->uuid),
                  db_text(table->metadata_location), db_text(table->metadata_sha256),
-                 db_int(table->owns_files), db_int(clock_now_ms()));
+                 db_int(table->owns_files), db_int(clock_now_ms()), db_text(config));
 }
 
 static int compare_ids(const void *a, const void *b)

@@ -22,6 +22,7 @@ typedef struct {
     MetadataFile file;  /* that file; otherwise the commit's new one */
     GPtrArray *claims;  /* the folders to claim; `prepare` may add ones that `next` does not name */
     Takeover takeover;
+    json_t *config; /* members to set in the row's own, if any */
 
     /* The commit's own. */
     GBytes *content;     /* of the new file, if there is one to write */
@@ -31,7 +32,10 @@ typedef struct {
 
 typedef struct Swap Swap;
 
-/* Authorizes the operation, and fills in the attempt from its `at`. May fail with ERR_STALE. */
+/*
+ * Authorizes the operation, and fills in the attempt from its `at`. May fail with ERR_STALE. If it
+ * accepts a namespace that is missing, the commit makes that together with the table.
+ */
 typedef bool SwapPrepare(Call *call, const Swap *swap, Attempt *attempt, GError **error);
 
 /* One table's part of a commit. The caller owns what it points to. */
@@ -49,9 +53,6 @@ struct Swap {
  * other error it has not.
  */
 bool commit(Call *call, Swap *swaps, size_t count, TableState **state, GError **error);
-
-/* For `prepare`: fails with ERR_ALREADY_EXISTS if something holds the swap's name. */
-bool swap_check_name_free(const Swap *swap, const Resolved *at, GError **error);
 
 /* For `prepare`: fails unless a file that the new state names is in a place the table may use. */
 bool attempt_check_named_file(const Attempt *attempt, const char *path, GError **error);

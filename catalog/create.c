@@ -2,9 +2,9 @@
  */
 #include "base/clock.h"
 #include "base/random.h"
-#include "catalog/commit.h"
+#include "catalog/delegation.h"
 #include "catalog/placement.h"
-#include "catalog/reachable.h"
+#include "catalog/registration.h"
 #include "catalog/tables.h"
 #include "iceberg/metadata/change.h"
 
@@ -54,6 +54,13 @@ static char *choose_location(const Swap *swap, Attempt *attempt, GError **error)
     return folder ? g_strdup(folder->text) : NULL;
 }
 
+static bool check_delegation(const Call *call, const Swap *swap, const Resolved *at,
+                             const Entity *securable, GError **error)
+{
+    return swap->kind != KIND_TABLE || !call->wants_delegation ||
+           delegation_decide(call, at->warehouse, securable, NULL, error) != DELEGATION_REFUSED;
+}
+
 static bool prepare_create(Call *call, const Swap *swap, Attempt *attempt, GError **error)
 {
     const Resolved *at = attempt->at;
@@ -61,7 +68,9 @@ static bool prepare_create(Call *call, const Swap *swap, Attempt *attempt, GErro
     Privileges needs = kinds[swap->kind].create |
                        (is_table && call->wants_delegation ? PRIV(TABLE_WRITE_DATA) : 0);
     if (!require_namespace(call, at, swap->id->namespace, needs, error) ||
-        !swap_check_name_free(swap, at, error) ||
+        !warehouse_require_internal(at->warehouse, "create", swap->kind, error) ||
+        !check_delegation(call, swap, at, at->namespace, error) ||
+        !require_name_free(at, swap->kind, error) ||
         (is_table &&
          !member_bool(swap->request, "stage-create", OPTIONAL, &attempt->staged, error)))
         return false;
@@ -77,100 +86,25 @@ static bool prepare_create(Call *call, const Swap *swap, Attempt *attempt, GErro
     return attempt->next != NULL;
 }
 
-static bool authorize_register(const Call *call, const Swap *swap, const Resolved *at,
-                               GError **error)
-{
-    bool is_table = swap->kind == KIND_TABLE;
-    bool overwrite = false;
-    Privileges data = is_table && call->wants_delegation ? PRIV(TABLE_READ_DATA) : 0;
-
-    if (is_table && !member_bool(swap->request, "overwrite", OPTIONAL, &overwrite, error))
-        return false;
-    if (overwrite && at->leaf && at->leaf->kind == KIND_TABLE)
-        return call_require(call, at->leaf, PRIV(TABLE_FULL_METADATA) | data, error);
-    return require_namespace(call, at, swap->id->namespace, kinds[swap->kind].create | data,
-                             error) &&
-           swap_check_name_free(swap, at, error);
-}
-
-static Location *folder_of(const Location *file, GError **error)
-{
-    g_autofree char *folder = g_path_get_dirname(file->text);
-
-    return location_parse(folder, error);
-}
-
-/* The file is read only if the table could claim its folder, so no other table's is ever read. */
-static bool read_registered(const Call *call, const Swap *swap, Attempt *attempt,
-                            const Location *folder, GError **error)
-{
-    if (!attempt_check_named_file(attempt, attempt->file.location->text, error))
-        return false;
-
-    g_autoptr(DbConn) conn = db_connect(call->service->db, error);
-    if (!conn || !claims_check_table(call, conn, attempt->at, folder, CLAIM_NAMED,
-                                     &attempt->takeover, error))
-        return false;
-    g_clear_pointer(&conn, db_release);
-
-    g_autoptr(GPtrArray) folders = g_ptr_array_new();
-    g_ptr_array_add(folders, (void *)folder);
-    g_autoptr(Storage) storage = warehouse_storage(attempt->at->warehouse, folders);
-    attempt->next = metadata_file_read(storage, swap->kind, &attempt->file, error);
-    if (error_is(*error, ERR_CORRUPT))
-        error_wrap(error, ERR_BAD_REQUEST, "Cannot register %s", swap->id->name);
-    return attempt->next != NULL;
-}
-
-static bool check_files_named_in(const Attempt *attempt, GError **error)
-{
-    g_autoptr(GPtrArray) statistics = statistics_paths(attempt->next);
-
-    for (size_t i = 0; i < metadata_snapshot_count(attempt->next); i++) {
-        g_autoptr(json_t) snapshot = metadata_snapshot_at(attempt->next, i);
-        if (!attempt_check_snapshot(attempt, snapshot, error))
-            return false;
-    }
-    for (guint i = 0; i < statistics->len; i++)
-        if (!attempt_check_named_file(attempt, statistics->pdata[i], error))
-            return false;
-    return true;
-}
-
-/* A metadata file outside the table's folders needs a claim of its own, to be read again. */
-static bool claim_external_file(Attempt *attempt, const Location *folder, GError **error)
-{
-    g_autoptr(GPtrArray) folders = placement_folders(attempt->next, error);
-    if (!folders)
-        return false;
-    if (locations_contain(folders, folder))
-        return true;
-
-    /* As in Polaris, a forbidden location is reported ahead of this. */
-    for (guint i = 0; i < folders->len; i++)
-        if (!attempt_check_named_file(attempt, ((Location *)folders->pdata[i])->text, error))
-            return false;
-    if (!warehouse_feature(attempt->at->warehouse, ALLOW_EXTERNAL_METADATA_FILE_LOCATION))
-        return fail(error, ERR_BAD_REQUEST,
-                    "Metadata location %s is not allowed outside of table location %s",
-                    attempt->file.location->text, metadata_location(attempt->next));
-    g_ptr_array_add(attempt->claims, location_ref(folder));
-    return true;
-}
-
 static bool prepare_register(Call *call, const Swap *swap, Attempt *attempt, GError **error)
 {
-    const char *path = NULL;
-    if (!authorize_register(call, swap, attempt->at, error) ||
-        !member_string(swap->request, "metadata-location", REQUIRED, &path, error))
+    const Resolved *at = attempt->at;
+    bool overwrite = false;
+    if (swap->kind == KIND_TABLE &&
+        !member_bool(swap->request, "overwrite", OPTIONAL, &overwrite, error))
         return false;
 
-    attempt->registered_as = path;
-    attempt->file.location = location_parse_file(path, error);
-    g_autoptr(Location) folder =
-        attempt->file.location ? folder_of(attempt->file.location, error) : NULL;
-    return folder && read_registered(call, swap, attempt, folder, error) &&
-           check_files_named_in(attempt, error) && claim_external_file(attempt, folder, error);
+    bool replaces = overwrite && at->leaf && at->leaf->kind == KIND_TABLE;
+    if (replaces
+            ? !call_require(call, at->leaf, PRIV(TABLE_FULL_METADATA), error)
+            : !require_namespace(call, at, swap->id->namespace, kinds[swap->kind].create, error))
+        return false;
+    if (overwrite && warehouse_is_external(at->warehouse))
+        return fail(error, ERR_BAD_REQUEST,
+                    "Register table overwrite is only supported for internal Polaris catalogs");
+    return check_delegation(call, swap, at, replaces ? at->leaf : at->namespace, error) &&
+           (replaces || require_name_free(at, swap->kind, error)) &&
+           registration_prepare(call, swap, attempt, error);
 }
 
 static TableState *commit_named(Call *call, EntityKind kind, const char *namespace,

@@ -32,7 +32,7 @@ bool table_drop(Call *call, EntityKind kind, const Identifier *id, bool purge, G
     Privileges needs = kinds[kind].drop | (purge ? PRIV(TABLE_WRITE_DATA) : 0);
     g_autoptr(DbConn) txn = db_begin(call->service->db, DB_LOCK_STRUCTURE, error);
     g_autoptr(Resolved) at = txn ? resolve_leaf(call, txn, kind, id, needs, error) : NULL;
-    if (!at)
+    if (!at || (purge && !warehouse_require_internal(at->warehouse, "drop", kind, error)))
         return false;
     if (purge && !warehouse_feature(at->warehouse, DROP_WITH_PURGE_ENABLED))
         return fail(

@@ -7,6 +7,7 @@ static const struct {
     bool by_default;
     const char *catalog_key; /* after "polaris.config." */
 } flags[] = {
+    FLAG(ALLOW_EXTERNAL_CATALOG_CREDENTIAL_VENDING, true, "enable.credential.vending"),
     FLAG(ALLOW_EXTERNAL_METADATA_FILE_LOCATION, false, "allow.external.metadata.file.location"),
     FLAG(ALLOW_INSECURE_STORAGE_TYPES, false),
     FLAG(ALLOW_NAMESPACE_CUSTOM_LOCATION, false, "namespace-custom-location.enabled"),
@@ -15,6 +16,8 @@ static const struct {
     FLAG(ALLOW_UNSTRUCTURED_TABLE_LOCATION, false, "allow.unstructured.table.location"),
     /* Off in Polaris. Here a purge waits out the undrop window. */
     FLAG(DROP_WITH_PURGE_ENABLED, true, "drop-with-purge.enabled"),
+    FLAG(ENABLE_GENERIC_TABLES, true),
+    FLAG(ENABLE_POLICY_STORE, true),
     FLAG(PURGE_VIEW_METADATA_ON_DROP, true, "purge-view-metadata-on-drop"),
 };
 G_STATIC_ASSERT(G_N_ELEMENTS(flags) == FEATURE_COUNT);
@@ -55,4 +58,10 @@ bool feature_enabled(const Features *features, Feature feature, const json_t *ca
             return g_ascii_strcasecmp(value, "true") == 0;
     }
     return features->enabled[feature];
+}
+
+bool feature_require(const Features *features, Feature feature, GError **error)
+{
+    return feature_enabled(features, feature, NULL) ||
+           fail(error, ERR_UNSUPPORTED, "Feature not enabled: %s", flags[feature].name);
 }

@@ -4,6 +4,7 @@
 #include "base/json.h"
 
 typedef enum {
+    ALLOW_EXTERNAL_CATALOG_CREDENTIAL_VENDING,
     ALLOW_EXTERNAL_METADATA_FILE_LOCATION,
     ALLOW_INSECURE_STORAGE_TYPES,
     ALLOW_NAMESPACE_CUSTOM_LOCATION,
@@ -11,6 +12,8 @@ typedef enum {
     ALLOW_TABLE_LOCATION_OVERLAP,
     ALLOW_UNSTRUCTURED_TABLE_LOCATION,
     DROP_WITH_PURGE_ENABLED,
+    ENABLE_GENERIC_TABLES,
+    ENABLE_POLICY_STORE,
     PURGE_VIEW_METADATA_ON_DROP,
     FEATURE_COUNT
 } Feature;
@@ -24,3 +27,6 @@ bool features_parse(Features *features, char *const *settings, GError **error);
 
 /* The flag's value in a catalog with these properties. */
 bool feature_enabled(const Features *features, Feature feature, const json_t *catalog_properties);
+
+/* Fails with ERR_UNSUPPORTED if the flag is off for the server. */
+bool feature_require(const Features *features, Feature feature, GError **error);

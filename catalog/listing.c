@@ -56,8 +56,8 @@ static json_t *page_to_json(const DbRows *rows, size_t size, const char *namespa
                      "next-page-token", next);
 }
 
-json_t *list_children(Call *call, const char *namespace, EntityKind kind, const Paging *paging,
-                      GError **error)
+json_t *list_children_with(Call *call, const char *namespace, EntityKind kind, const json_t *config,
+                           const Paging *paging, GError **error)
 {
     g_autoptr(DbConn) conn = db_connect(call->service->db, error);
     if (!conn)
@@ -71,12 +71,19 @@ json_t *list_children(Call *call, const char *namespace, EntityKind kind, const 
     if (!after || !read_size(paging, &size, error))
         return NULL;
 
+    g_autofree char *wanted = config ? json_text(config) : NULL;
     /* One row more than the page tells whether another page follows. */
     g_autoptr(DbRows) rows =
         db_query(conn, error,
                  "SELECT name FROM entity WHERE parent_id = $1 AND name_class = $2 AND name > $3"
-                 " AND kind = $4 ORDER BY name LIMIT $5",
+                 " AND kind = $4 AND ($6 IS NULL OR config = $6) ORDER BY name LIMIT $5",
                  db_int(resolved_parent(at)->id), db_text(kinds[kind].name_class), db_text(after),
-                 db_text(kinds[kind].name), db_int(size + 1));
+                 db_text(kinds[kind].name), db_int(size + 1), db_text(wanted));
     return rows ? page_to_json(rows, (size_t)size, namespace, kind) : NULL;
+}
+
+json_t *list_children(Call *call, const char *namespace, EntityKind kind, const Paging *paging,
+                      GError **error)
+{
+    return list_children_with(call, namespace, kind, NULL, paging, error);
 }

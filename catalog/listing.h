@@ -15,3 +15,7 @@ typedef struct {
  */
 json_t *list_children(Call *call, const char *namespace, EntityKind kind, const Paging *paging,
                       GError **error);
+
+/* The same, but only the children whose whole `config` is this one, unless it is NULL. */
+json_t *list_children_with(Call *call, const char *namespace, EntityKind kind, const json_t *config,
+                           const Paging *paging, GError **error);

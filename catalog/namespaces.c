@@ -81,6 +81,23 @@ static bool check_absent(DbConn *txn, const Entity *parent, const char *name, GE
            (!existing || fail(error, ERR_ALREADY_EXISTS, "Namespace already exists: %s", dotted));
 }
 
+/* Stores a new namespace below `at`. `properties` may be NULL. */
+static Entity *add(const Call *call, DbConn *txn, const Resolved *at, const char *name,
+                   json_t *properties, GError **error)
+{
+    g_autoptr(Entity) namespace = entity_new(KIND_NAMESPACE, resolved_parent(at), name);
+    if (properties)
+        json_object_update(namespace->properties, properties);
+
+    g_autoptr(Location) folder = place_new(txn, at, namespace, error);
+    if (!folder)
+        return NULL;
+    entity_insert(txn, namespace);
+    claims_add(call, txn, namespace, folder);
+    call_audit(call, txn, namespace, NULL);
+    return g_steal_pointer(&namespace);
+}
+
 json_t *namespace_create(Call *call, const json_t *request, GError **error)
 {
     g_autofree char *name = member_namespace(request, "namespace", error);
@@ -97,17 +114,35 @@ json_t *namespace_create(Call *call, const json_t *request, GError **error)
     if (!at || !check_absent(txn, resolved_parent(at), name, error))
         return NULL;
 
-    g_autoptr(Entity) namespace = entity_new(KIND_NAMESPACE, resolved_parent(at), name);
-    json_object_update(namespace->properties, properties);
-    g_autoptr(Location) folder = place_new(txn, at, namespace, error);
-    if (!folder)
-        return NULL;
+    g_autoptr(Entity) namespace = add(call, txn, at, name, properties, error);
+    g_autoptr(json_t) answer = namespace ? describe(namespace) : NULL;
+    return answer && call_commit(call, txn, answer, error) ? g_steal_pointer(&answer) : NULL;
+}
 
-    g_autoptr(json_t) answer = describe(namespace);
-    entity_insert(txn, namespace);
-    claims_add(call, txn, namespace, folder);
-    call_audit(call, txn, namespace, NULL);
-    return call_commit(call, txn, answer, error) ? g_steal_pointer(&answer) : NULL;
+/* Moves `at` one level down, to the namespace `name`, which is made if it is not there. */
+static bool descend(const Call *call, DbConn *txn, Resolved *at, const char *name, GError **error)
+{
+    Entity *child = NULL;
+    if (!entity_find(txn, resolved_parent(at), KIND_NAMESPACE, name, &child, error))
+        return false;
+    if (!child && call_require(call, resolved_parent(at), PRIV(NAMESPACE_CREATE), error))
+        child = add(call, txn, at, name, NULL, error);
+
+    g_clear_pointer(&at->namespace, entity_free);
+    at->namespace = child;
+    return child != NULL;
+}
+
+bool namespace_create_missing(const Call *call, DbConn *txn, Resolved *at, const char *namespace,
+                              GError **error)
+{
+    for (const char *end = namespace; (end = strchr(end, *LEVEL_SEPARATOR)); end++) {
+        g_autofree char *above = g_strndup(namespace, (size_t)(end - namespace));
+
+        if (!descend(call, txn, at, above, error))
+            return false;
+    }
+    return descend(call, txn, at, namespace, error);
 }
 
 json_t *namespace_load(Call *call, const char *namespace, GError **error)

@@ -47,7 +47,8 @@ bool placement_check(const Resolved *at, const Location *location, GError **erro
 {
     if (!placement_check_allowed(at->warehouse, location, error))
         return false;
-    if (warehouse_feature(at->warehouse, ALLOW_UNSTRUCTURED_TABLE_LOCATION))
+    if (warehouse_is_external(at->warehouse) ||
+        warehouse_feature(at->warehouse, ALLOW_UNSTRUCTURED_TABLE_LOCATION))
         return true;
 
     g_autoptr(Location) parent = placement_parent_folder(at, error);

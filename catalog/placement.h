@@ -12,8 +12,7 @@ Location *placement_default(const Resolved *at, const char *name, bool unique, G
 /* Fails with ERR_FORBIDDEN unless the catalog and the server allow the location now. */
 bool placement_check_allowed(const Warehouse *warehouse, const Location *location, GError **error);
 
-/* The same, and the location must be in the namespace's folder unless the catalog is unstructured.
- */
+/* The same, and in the namespace's folder unless the catalog is unstructured or external. */
 bool placement_check(const Resolved *at, const Location *location, GError **error);
 
 /* A new array of the folders that writers of this state use: its location and its write paths. */

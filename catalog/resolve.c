@@ -93,6 +93,16 @@ bool require_leaf(const Call *call, const Resolved *at, EntityKind kind, const I
     return call_require(call, at->leaf, needs, error);
 }
 
+bool require_name_free(const Resolved *at, EntityKind kind, GError **error)
+{
+    if (!at->leaf)
+        return true;
+
+    g_autofree char *dotted = dotted_name(at->namespace->name, at->leaf->name);
+    return fail(error, ERR_ALREADY_EXISTS, "%s %salready exists: %s", kinds[at->leaf->kind].label,
+                at->leaf->kind == kind ? "" : "with same name ", dotted);
+}
+
 Resolved *resolve_namespace(Call *call, DbConn *conn, const char *namespace, Privileges needs,
                             GError **error)
 {

@@ -33,7 +33,10 @@ bool require_namespace(const Call *call, const Resolved *at, const char *namespa
 bool require_leaf(const Call *call, const Resolved *at, EntityKind kind, const Identifier *id,
                   Privileges needs, GError **error);
 
-/* resolve() followed by one of those. */
+/* Fails with ERR_ALREADY_EXISTS if something holds the name that a new `kind` wants. */
+bool require_name_free(const Resolved *at, EntityKind kind, GError **error);
+
+/* resolve() followed by require_namespace() or require_leaf(). */
 Resolved *resolve_namespace(Call *call, DbConn *conn, const char *namespace, Privileges needs,
                             GError **error);
 Resolved *resolve_leaf(Call *call, DbConn *conn, EntityKind kind, const Identifier *id,

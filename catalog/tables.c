@@ -1,18 +1,25 @@
 #include "catalog/tables.h"
 
+#include "catalog/delegation.h"
 #include "catalog/metadata_file.h"
 #include "catalog/resolve.h"
 
 /* Each is a race lost to two commits and a deletion, all within one read. */
 #define MAX_LOAD_TRIES 10
 
+static bool check_delegation(const Call *call, const Resolved *at, GError **error)
+{
+    return delegation_decide(call, at->warehouse, at->leaf, at->leaf->claims, error) !=
+           DELEGATION_REFUSED;
+}
+
 static TableState *try_load(Call *call, EntityKind kind, const Identifier *id, GError **error)
 {
-    Privileges needs =
-        kind == KIND_TABLE && call->wants_delegation ? PRIV(TABLE_READ_DATA) : kinds[kind].read;
-    g_autoptr(Resolved) at = resolve_leaf(call, NULL, kind, id, needs, error);
-    g_autoptr(Metadata) metadata = at ? metadata_file_load(at->warehouse, at->leaf, error) : NULL;
+    g_autoptr(Resolved) at = resolve_leaf(call, NULL, kind, id, kinds[kind].read, error);
+    if (!at || (kind == KIND_TABLE && call->wants_delegation && !check_delegation(call, at, error)))
+        return NULL;
 
+    g_autoptr(Metadata) metadata = metadata_file_load(at->warehouse, at->leaf, error);
     return metadata ? table_state_new(metadata, at->leaf->metadata_location) : NULL;
 }
 
@@ -25,6 +32,14 @@ TableState *table_get(Call *call, EntityKind kind, const Identifier *id, GError 
         state = try_load(call, kind, id, error);
     }
     return state;
+}
+
+json_t *table_credentials(Call *call, const Identifier *id, GError **error)
+{
+    g_autoptr(Resolved) at = resolve_leaf(call, NULL, KIND_TABLE, id, PRIV(TABLE_READ_DATA), error);
+
+    return at && check_delegation(call, at, error) ? json_pack("{s:[]}", "storage-credentials")
+                                                   : NULL;
 }
 
 bool table_exists(Call *call, EntityKind kind, const Identifier *id, GError **error)
@@ -58,8 +73,10 @@ bool table_rename(Call *call, EntityKind kind, const json_t *request, GError **e
         txn ? resolve_leaf(call, txn, kind, &from, kinds[kind].drop, error) : NULL;
     g_autoptr(Resolved) target =
         source ? resolve(call, txn, to.namespace, kind, to.name, error) : NULL;
-    if (!target || !require_namespace(call, target, to.namespace,
-                                      kinds[kind].list | kinds[kind].create, error))
+    if (!target ||
+        !require_namespace(call, target, to.namespace, kinds[kind].list | kinds[kind].create,
+                           error) ||
+        !warehouse_require_internal(target->warehouse, "rename", kind, error))
         return false;
     if (target->leaf)
         return fail_name_taken(&from, &to, target->leaf, error);

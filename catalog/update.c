@@ -78,7 +78,7 @@ static bool authorize_creation(const Call *call, const Swap *swap, const Resolve
         !name_check(swap->id->name, error))
         return false;
     if (at->leaf && at->leaf->kind != KIND_TABLE)
-        return swap_check_name_free(swap, at, error);
+        return require_name_free(at, swap->kind, error);
     /* An existing table may be this commit, resent. That answer shows it, so the caller must be a
      * reader. */
     return !at->leaf || call_holds(call, at->leaf, PRIV(TABLE_READ_PROPERTIES)) ||
@@ -93,7 +93,9 @@ static bool prepare_with(Call *call, const Swap *swap, Attempt *attempt, Privile
     bool authorized = creates ? authorize_creation(call, swap, attempt->at, error)
                               : require_leaf(call, attempt->at, swap->kind, swap->id, needs, error);
 
-    return authorized && apply(swap, attempt, error);
+    return authorized &&
+           warehouse_require_internal(attempt->at->warehouse, "update", swap->kind, error) &&
+           apply(swap, attempt, error);
 }
 
 static bool prepare_alone(Call *call, const Swap *swap, Attempt *attempt, GError **error)

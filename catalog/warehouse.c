@@ -43,6 +43,19 @@ Warehouse *warehouse_load_with(const Service *service, int64_t table_id, Entity 
     return warehouse_new(service, g_steal_pointer(&catalog), error);
 }
 
+bool warehouse_is_external(const Warehouse *warehouse)
+{
+    return g_strcmp0(json_get_string(warehouse->entity->config, "type"), "EXTERNAL") == 0;
+}
+
+bool warehouse_require_internal(const Warehouse *warehouse, const char *verb, EntityKind kind,
+                                GError **error)
+{
+    return !warehouse_is_external(warehouse) ||
+           fail(error, ERR_BAD_REQUEST, "Cannot %s %s on static-facade external catalogs.", verb,
+                kinds[kind].name);
+}
+
 bool warehouse_feature(const Warehouse *warehouse, Feature feature)
 {
     return feature_enabled(&warehouse->service->settings.features, feature,

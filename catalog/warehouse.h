@@ -22,6 +22,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Warehouse, warehouse_free)
 Warehouse *warehouse_load_with(const Service *service, int64_t table_id, Entity **table,
                                GError **error);
 
+/* An EXTERNAL catalog mirrors tables that something else writes. */
+bool warehouse_is_external(const Warehouse *warehouse);
+
+/* Fails with ERR_BAD_REQUEST if it is one. `verb` is what was tried, as in "create". */
+bool warehouse_require_internal(const Warehouse *warehouse, const char *verb, EntityKind kind,
+                                GError **error);
+
 bool warehouse_feature(const Warehouse *warehouse, Feature feature);
 
 /*

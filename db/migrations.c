@@ -76,6 +76,15 @@ static const char *const first_schema[] = {
     " PRIMARY KEY (role_id, securable_id, privilege))",
     "CREATE INDEX grant_by_securable ON privilege_grant (securable_id)",
 
+    /* A target has at most one policy of each type. */
+    "CREATE TABLE policy_attachment ("
+    " target_id BIGINT NOT NULL REFERENCES entity (id) ON DELETE CASCADE,"
+    " policy_type bytewise_text NOT NULL,"
+    " policy_id BIGINT NOT NULL REFERENCES entity (id) ON DELETE CASCADE,"
+    " parameters TEXT NOT NULL," /* JSON, the user's */
+    " PRIMARY KEY (target_id, policy_type))",
+    "CREATE INDEX attachment_by_policy ON policy_attachment (policy_id)",
+
     "CREATE TABLE idempotency ("
     " principal_id BIGINT NOT NULL,"
     " request_key bytewise_text NOT NULL,"

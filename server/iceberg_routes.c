@@ -3,26 +3,25 @@
 #include "base/digest.h"
 #include "catalog/config.h"
 #include "catalog/idempotency.h"
-#include "catalog/listing.h"
 #include "catalog/namespaces.h"
+#include "catalog/notifications.h"
 #include "catalog/tables.h"
 #include "server/oauth.h"
 #include "server/url.h"
 
-static const char *namespace_of(const Request *request)
+const char *namespace_of(const Request *request)
 {
     return request_param(request, "namespace");
 }
 
-/* Borrows from the request. */
-static Identifier identifier_of(const Request *request)
+Identifier identifier_of(const Request *request)
 {
     const char *name = request_param(request, kinds[request->route->kind].name);
 
     return (Identifier){ (char *)namespace_of(request), (char *)name };
 }
 
-static Paging paging_of(const Request *request)
+Paging paging_of(const Request *request)
 {
     return (Paging){ request_query(request, "pageToken"), request_query(request, "pageSize") };
 }
@@ -70,7 +69,8 @@ static Reply *get_config(Request *request, GError **error)
     json_t *config = catalog_client_config(&request->call, error);
 
     if (config) {
-        json_object_set_new(config, "endpoints", route_endpoints());
+        json_object_set_new(config, "endpoints",
+                            route_endpoints(&request->call.service->settings.features));
         json_object_set_new(config, "idempotency-key-lifetime",
                             json_sprintf("PT%dM", IDEMPOTENCY_LIFETIME_MINUTES));
     }
@@ -122,7 +122,7 @@ static Reply *drop_namespace(Request *request, GError **error)
     return reply_empty(204, namespace_drop(&request->call, namespace_of(request), error));
 }
 
-static Reply *list(Request *request, GError **error)
+Reply *list_leaves(Request *request, GError **error)
 {
     Paging paging = paging_of(request);
 
@@ -168,6 +168,13 @@ static Reply *load_table(Request *request, GError **error)
     return reply;
 }
 
+static Reply *load_credentials(Request *request, GError **error)
+{
+    Identifier id = identifier_of(request);
+
+    return reply_json(200, table_credentials(&request->call, &id, error));
+}
+
 static Reply *load_view(Request *request, GError **error)
 {
     Identifier id = identifier_of(request);
@@ -190,7 +197,7 @@ static Reply *update(Request *request, GError **error)
         table_update(&request->call, request->route->kind, &id, request->json, error));
 }
 
-static Reply *drop(Request *request, GError **error)
+Reply *drop_leaf(Request *request, GError **error)
 {
     Identifier id = identifier_of(request);
     EntityKind kind = request->route->kind;
@@ -221,6 +228,13 @@ static Reply *report_metrics(Request *request, GError **error)
     return reply_empty(204, table_report_metrics(&request->call, &id, request->json, error));
 }
 
+static Reply *notify(Request *request, GError **error)
+{
+    Identifier id = identifier_of(request);
+
+    return reply_empty(204, table_notify(&request->call, &id, request->json, error));
+}
+
 static Reply *commit_transaction(Request *request, GError **error)
 {
     return reply_empty(204, tables_update_together(&request->call, request->json, error));
@@ -243,26 +257,31 @@ static const Route routes[] = {
     { "POST", NAMESPACE "/properties", "UPDATE_NAMESPACE_PROPERTIES", update_namespace, CHANGE },
     { "DELETE", NAMESPACE, "DROP_NAMESPACE", drop_namespace, ROUTE_IDEMPOTENT },
 
-    { "GET", NAMESPACE "/tables", "LIST_TABLES", list, 0, KIND_TABLE },
+    { "GET", NAMESPACE "/tables", "LIST_TABLES", list_leaves, 0, KIND_TABLE },
     { "POST", NAMESPACE "/tables", "CREATE_TABLE", create, CHANGE, KIND_TABLE },
     { "POST", NAMESPACE "/register", "REGISTER_TABLE", register_file, CHANGE, KIND_TABLE },
     { "GET", TABLE, "LOAD_TABLE", load_table, 0, KIND_TABLE },
     { "HEAD", TABLE, "TABLE_EXISTS", check, 0, KIND_TABLE },
     { "POST", TABLE, "UPDATE_TABLE", update, CHANGE, KIND_TABLE },
-    { "DELETE", TABLE, "DROP_TABLE", drop, ROUTE_IDEMPOTENT, KIND_TABLE },
+    { "DELETE", TABLE, "DROP_TABLE", drop_leaf, ROUTE_IDEMPOTENT, KIND_TABLE },
     { "POST", TABLE "/unregister", "UNREGISTER_TABLE", unregister, ROUTE_IDEMPOTENT, KIND_TABLE },
     { "POST", TABLE "/metrics", "REPORT_METRICS", report_metrics, ROUTE_JSON, KIND_TABLE },
+    { "GET", TABLE "/credentials", "LOAD_CREDENTIALS", load_credentials, 0, KIND_TABLE },
+    { "HEAD", TABLE "/credentials", "LOAD_CREDENTIALS", load_credentials, ROUTE_UNLISTED,
+      KIND_TABLE },
+    { "POST", TABLE "/notifications", "SEND_NOTIFICATIONS", notify, ROUTE_JSON | ROUTE_UNLISTED,
+      KIND_TABLE },
     { "POST", "/v1/{prefix}/tables/rename", "RENAME_TABLE", rename_one, CHANGE, KIND_TABLE },
     { "POST", "/v1/{prefix}/transactions/commit", "COMMIT_TRANSACTION", commit_transaction,
       CHANGE },
 
-    { "GET", NAMESPACE "/views", "LIST_VIEWS", list, 0, KIND_VIEW },
+    { "GET", NAMESPACE "/views", "LIST_VIEWS", list_leaves, 0, KIND_VIEW },
     { "POST", NAMESPACE "/views", "CREATE_VIEW", create, CHANGE, KIND_VIEW },
     { "POST", NAMESPACE "/register-view", "REGISTER_VIEW", register_file, CHANGE, KIND_VIEW },
     { "GET", VIEW, "LOAD_VIEW", load_view, 0, KIND_VIEW },
     { "HEAD", VIEW, "VIEW_EXISTS", check, 0, KIND_VIEW },
     { "POST", VIEW, "REPLACE_VIEW", update, CHANGE, KIND_VIEW },
-    { "DELETE", VIEW, "DROP_VIEW", drop, ROUTE_IDEMPOTENT, KIND_VIEW },
+    { "DELETE", VIEW, "DROP_VIEW", drop_leaf, ROUTE_IDEMPOTENT, KIND_VIEW },
     { "POST", "/v1/{prefix}/views/rename", "RENAME_VIEW", rename_one, CHANGE, KIND_VIEW },
     { 0 },
 };

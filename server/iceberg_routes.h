@@ -1,8 +1,17 @@
-/* What the dispatcher shares with the Iceberg routes, whose table is in route.h. */
+/* What the Iceberg routes share with the dispatcher and with the other routes in a catalog. */
 #pragma once
 
+#include "catalog/listing.h"
 #include "catalog/table_state.h"
 #include "server/route.h"
 
 /* The answer that carries a state. Takes over `state`; a NULL one gives NULL. */
 Reply *reply_state(TableState *state);
+
+/* These borrow from the request. An identifier's placeholder is named for the route's `kind`. */
+const char *namespace_of(const Request *request);
+Identifier identifier_of(const Request *request);
+Paging paging_of(const Request *request);
+
+/* For the route's `kind` of table or view. */
+Handler list_leaves, drop_leaf;

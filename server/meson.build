@@ -6,6 +6,7 @@ sources += files(
   'iceberg_routes.c',
   'listener.c',
   'oauth.c',
+  'polaris_routes.c',
   'reply.c',
   'request.c',
   'route.c',

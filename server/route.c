@@ -4,7 +4,7 @@
 
 #define CATALOG_BASE "/api/catalog"
 
-const Api *const apis[] = { &iceberg_api, NULL };
+const Api *const apis[] = { &iceberg_api, &generic_table_api, &policy_api, NULL };
 
 /* The path below the API's base, or NULL. Snowflake's URIs have one more leading segment. */
 static const char *below_base(const Api *api, const char *path)
@@ -12,6 +12,11 @@ static const char *below_base(const Api *api, const char *path)
     if (g_str_has_prefix(path, "/polaris/api/"))
         path += strlen("/polaris");
     return g_str_has_prefix(path, api->base) ? path + strlen(api->base) : NULL;
+}
+
+static bool check_enabled(const Api *api, const Features *features, GError **error)
+{
+    return !api->feature || feature_require(features, *api->feature, error);
 }
 
 static bool decode_params(json_t *params, bool plus_is_space, GError **error)
@@ -43,7 +48,8 @@ bool route_request(Request *request, GError **error)
             request->params = url_match(route->pattern, path);
             if (request->params) {
                 request->route = route;
-                return decode_params(request->params, (*api)->plus_is_space, error);
+                return check_enabled(*api, &request->call.service->settings.features, error) &&
+                       decode_params(request->params, (*api)->plus_is_space, error);
             }
         }
     }
@@ -72,12 +78,17 @@ char *route_allowed_methods(const char *path)
     return g_string_free(methods, false);
 }
 
-json_t *route_endpoints(void)
+json_t *route_endpoints(const Features *features)
 {
     json_t *endpoints = json_array();
 
-    for (const Route *route = iceberg_api.routes; route->method; route++)
-        if (!(route->flags & ROUTE_UNLISTED))
-            json_array_append_new(endpoints, json_sprintf("%s %s", route->method, route->pattern));
+    for (const Api *const *api = apis; *api; api++) {
+        if (!g_str_has_prefix((*api)->base, CATALOG_BASE) || !check_enabled(*api, features, NULL))
+            continue;
+        for (const Route *route = (*api)->routes; route->method; route++)
+            if (!(route->flags & ROUTE_UNLISTED))
+                json_array_append_new(endpoints,
+                                      json_sprintf("%s %s", route->method, route->pattern));
+    }
     return endpoints;
 }

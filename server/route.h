@@ -25,13 +25,14 @@ struct Route {
 
 typedef struct {
     const char *base;
-    bool plus_is_space;  /* in a path: Iceberg's Java client sends a space so */
-    const Route *routes; /* ends in a row with no method */
+    bool plus_is_space;     /* in a path: Iceberg's Java client sends a space so */
+    const Route *routes;    /* ends in a row with no method */
+    const Feature *feature; /* the flag that turns it off, if there is one */
 } Api;
 
 /* Ends in NULL. */
 extern const Api *const apis[];
-extern const Api iceberg_api;
+extern const Api iceberg_api, generic_table_api, policy_api;
 
 /* Sets the request's `route` and `params` from its method and path. */
 bool route_request(Request *request, GError **error);
@@ -40,4 +41,4 @@ bool route_request(Request *request, GError **error);
 char *route_allowed_methods(const char *path);
 
 /* A new array for the config's `endpoints`. */
-json_t *route_endpoints(void);
+json_t *route_endpoints(const Features *features);

@@ -1,0 +1,83 @@
+#include "catalog/registration.h"
+
+#include "catalog/placement.h"
+#include "catalog/reachable.h"
+
+static Location *folder_of(const Location *file, GError **error)
+{
+    g_autofree char *folder = g_path_get_dirname(file->text);
+
+    return location_parse(folder, error);
+}
+
+/* The file is read only if the table could claim its folder, so no other table's is ever read. */
+static bool read_registered(const Call *call, const Swap *swap, Attempt *attempt,
+                            const Location *folder, GError **error)
+{
+    if (!attempt_check_named_file(attempt, attempt->file.location->text, error))
+        return false;
+
+    g_autoptr(DbConn) conn = db_connect(call->service->db, error);
+    if (!conn || !claims_check_table(call, conn, attempt->at, folder, CLAIM_NAMED,
+                                     &attempt->takeover, error))
+        return false;
+    g_clear_pointer(&conn, db_release);
+
+    g_autoptr(GPtrArray) folders = g_ptr_array_new();
+    g_ptr_array_add(folders, (void *)folder);
+    g_autoptr(Storage) storage = warehouse_storage(attempt->at->warehouse, folders);
+    attempt->next = metadata_file_read(storage, swap->kind, &attempt->file, error);
+    if (error_is(*error, ERR_CORRUPT))
+        error_wrap(error, ERR_BAD_REQUEST, "Cannot register %s", swap->id->name);
+    return attempt->next != NULL;
+}
+
+static bool check_files_named_in(const Attempt *attempt, GError **error)
+{
+    g_autoptr(GPtrArray) statistics = statistics_paths(attempt->next);
+
+    for (size_t i = 0; i < metadata_snapshot_count(attempt->next); i++) {
+        g_autoptr(json_t) snapshot = metadata_snapshot_at(attempt->next, i);
+        if (!attempt_check_snapshot(attempt, snapshot, error))
+            return false;
+    }
+    for (guint i = 0; i < statistics->len; i++)
+        if (!attempt_check_named_file(attempt, statistics->pdata[i], error))
+            return false;
+    return true;
+}
+
+/* A metadata file outside the table's folders needs a claim of its own, to be read again. */
+static bool claim_external_file(Attempt *attempt, const Location *folder, GError **error)
+{
+    g_autoptr(GPtrArray) folders = placement_folders(attempt->next, error);
+    if (!folders)
+        return false;
+    if (locations_contain(folders, folder))
+        return true;
+
+    /* As in Polaris, a forbidden location is reported ahead of this. */
+    for (guint i = 0; i < folders->len; i++)
+        if (!attempt_check_named_file(attempt, ((Location *)folders->pdata[i])->text, error))
+            return false;
+    if (!warehouse_feature(attempt->at->warehouse, ALLOW_EXTERNAL_METADATA_FILE_LOCATION))
+        return fail(error, ERR_BAD_REQUEST,
+                    "Metadata location %s is not allowed outside of table location %s",
+                    attempt->file.location->text, metadata_location(attempt->next));
+    g_ptr_array_add(attempt->claims, location_ref(folder));
+    return true;
+}
+
+bool registration_prepare(const Call *call, const Swap *swap, Attempt *attempt, GError **error)
+{
+    const char *path = NULL;
+    if (!member_string(swap->request, "metadata-location", REQUIRED, &path, error))
+        return false;
+
+    attempt->registered_as = path;
+    attempt->file.location = location_parse_file(path, error);
+    g_autoptr(Location) folder =
+        attempt->file.location ? folder_of(attempt->file.location, error) : NULL;
+    return folder && read_registered(call, swap, attempt, folder, error) &&
+           check_files_named_in(attempt, error) && claim_external_file(attempt, folder, error);
+}
