@@ -206,7 +206,7 @@ static void build_row(const Swap *swap, Attempt *attempt)
         json_object_update(table->config, attempt->config);
     replace_text(&table->uuid, metadata_uuid(attempt->next));
     replace_text(&table->metadata_location,
-                 attempt->registered_as ? attempt->registered_as : attempt->file.location->text);
+                 attempt->registered_as ? attempt->registered_as : attempt->file.spelling);
     replace_text(&table->metadata_sha256, attempt->file.sha256);
     for (guint i = 0; i < attempt->claims->len; i++)
         g_ptr_array_add(table->claims, location_ref(attempt->claims->pdata[i]));

@@ -9,6 +9,7 @@
 void metadata_file_clear(MetadataFile *file)
 {
     g_clear_pointer(&file->location, location_unref);
+    g_clear_pointer(&file->spelling, g_free);
     g_clear_pointer(&file->sha256, g_free);
 }
 
@@ -112,18 +113,18 @@ static int64_t next_number(const char *previous)
     return *end == '-' && number >= 0 && number < INT32_MAX ? number + 1 : 0;
 }
 
-static Location *name_file(const Metadata *metadata, const char *previous, bool gzip,
-                           GError **error)
+static char *name_file(const Metadata *metadata, const char *previous, bool gzip)
 {
     const char *custom = metadata_property(metadata, "write.metadata.path");
-    g_autoptr(Location) folder =
-        location_parse(custom ? custom : metadata_location(metadata), error);
+    const char *folder = custom ? custom : metadata_location(metadata);
     g_autofree char *uuid = random_uuid();
-    g_autofree char *name =
-        g_strdup_printf("%s%05" PRId64 "-%s%s.metadata.json", custom ? "" : "metadata/",
-                        next_number(previous), uuid, gzip ? ".gz" : "");
+    size_t length = strlen(folder);
 
-    return folder ? location_join(folder, name, error) : NULL;
+    while (length > 0 && folder[length - 1] == '/')
+        length--;
+    return g_strdup_printf("%.*s/%s%05" PRId64 "-%s%s.metadata.json", (int)length, folder,
+                           custom ? "" : "metadata/", next_number(previous), uuid,
+                           gzip ? ".gz" : "");
 }
 
 GBytes *metadata_file_prepare(const Metadata *metadata, EntityKind kind, const char *previous,
@@ -142,7 +143,8 @@ GBytes *metadata_file_prepare(const Metadata *metadata, EntityKind kind, const c
         return fail_null(error, ERR_ILLEGAL_ARGUMENT,
                          "write.metadata.compression-codec must be none or gzip, not %s", codec);
 
-    file->location = name_file(metadata, previous, gzip, error);
+    file->spelling = name_file(metadata, previous, gzip);
+    file->location = location_parse_file(file->spelling, error);
     if (!file->location)
         return NULL;
 

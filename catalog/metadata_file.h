@@ -6,6 +6,7 @@
 /* A file, and the hash of its bytes as stored. */
 typedef struct {
     Location *location;
+    char *spelling; /* of a new file, as its folder is spelt: clients choose a driver by scheme */
     char *sha256;
 } MetadataFile;
 
