@@ -128,3 +128,29 @@ Privileges privilege_for_update(const char *action)
             return updates[i].needs;
     return PRIV(TABLE_WRITE_PROPERTIES);
 }
+
+#define FULL_METADATA_OF(KIND) privilege_closure(PRIVILEGE_##KIND##_FULL_METADATA)
+#define POLICIES_OF(KIND) (PRIV(KIND##_ATTACH_POLICY) | PRIV(KIND##_DETACH_POLICY))
+
+Privileges privileges_grantable(const char *kind)
+{
+    Privileges access = PRIV(CATALOG_MANAGE_ACCESS);
+    Privileges tables = FULL_METADATA_OF(TABLE) | privilege_closure(PRIVILEGE_TABLE_WRITE_DATA);
+    Privileges contents = tables | FULL_METADATA_OF(NAMESPACE) | FULL_METADATA_OF(VIEW) |
+                          FULL_METADATA_OF(POLICY) | PRIV(CATALOG_MANAGE_CONTENT) |
+                          PRIV(CATALOG_MANAGE_METADATA);
+
+    if (g_str_equal(kind, "catalog"))
+        return access | contents | POLICIES_OF(CATALOG) | PRIV(CATALOG_READ_PROPERTIES) |
+               PRIV(CATALOG_WRITE_PROPERTIES);
+    if (g_str_equal(kind, "namespace"))
+        return access | contents | POLICIES_OF(NAMESPACE);
+    if (g_str_equal(kind, "table"))
+        return access | (tables & ~PRIV(TABLE_CREATE)) | POLICIES_OF(TABLE);
+    if (g_str_equal(kind, "view"))
+        return access | (FULL_METADATA_OF(VIEW) & ~PRIV(VIEW_CREATE));
+    if (g_str_equal(kind, "policy"))
+        return access | (FULL_METADATA_OF(POLICY) & ~PRIV(POLICY_CREATE)) | PRIV(POLICY_ATTACH) |
+               PRIV(POLICY_DETACH);
+    return 0;
+}

@@ -41,6 +41,12 @@ typedef unsigned __int128 Privileges;
 #define PRIV(name) ((Privileges)1 << PRIVILEGE_##name)
 G_STATIC_ASSERT(PRIVILEGE_COUNT <= 128);
 
+/*
+ * What the management API grants on an entity of this kind, as in "table". Clients cannot parse a
+ * list of grants that holds anything else.
+ */
+Privileges privileges_grantable(const char *kind);
+
 /* Names are what is stored and sent, so the numbers may change. */
 const char *privilege_name(Privilege privilege);
 bool privilege_parse(const char *name, Privilege *privilege);

@@ -18,6 +18,7 @@ typedef enum {
     ERR_VALIDATION,       /* well formed, but Iceberg raises ValidationException */
     ERR_INVALID_POLICY,
     ERR_POLICY_IN_USE,
+    ERR_NOT_GRANTED,
     ERR_UNAUTHORIZED,
     ERR_FORBIDDEN,
     ERR_NOT_FOUND, /* a file, or an object with no code of its own */
@@ -30,6 +31,7 @@ typedef enum {
     ERR_NO_SUCH_REALM,
     ERR_METHOD_NOT_ALLOWED,
     ERR_UNSUPPORTED,
+    ERR_NOT_IMPLEMENTED,
     ERR_ALREADY_EXISTS,
     ERR_NAMESPACE_NOT_EMPTY,
     ERR_COMMIT_CONFLICT, /* the client should reload and try again */

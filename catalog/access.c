@@ -15,6 +15,7 @@ typedef struct {
 struct Access {
     int64_t principal_id;
     GPtrArray *roles; /* its principal roles */
+    bool must_rotate;
 };
 
 struct AccessCache {
@@ -90,12 +91,13 @@ static Access *access_load(DbConn *conn, int64_t principal_id, GError **error)
     /* The first half gives a row for every principal and role, even one with no grants. */
     g_autoptr(DbRows) rows =
         db_query(conn, error,
-                 "SELECT r.name, g.securable_id, g.privilege FROM entity p"
+                 "SELECT r.name, g.securable_id, g.privilege, c.rotation_required FROM entity p"
+                 " LEFT JOIN credential c ON c.principal_id = p.id"
                  " LEFT JOIN role_member m ON m.member_id = p.id"
                  " LEFT JOIN entity r ON r.id = m.role_id"
                  " LEFT JOIN privilege_grant g ON g.role_id = r.id"
                  " WHERE p.id = $1"
-                 " UNION ALL SELECT r.name, g.securable_id, g.privilege FROM role_member m"
+                 " UNION ALL SELECT r.name, g.securable_id, g.privilege, 0 FROM role_member m"
                  " JOIN entity r ON r.id = m.role_id"
                  " JOIN role_member catalog_role ON catalog_role.member_id = r.id"
                  " JOIN privilege_grant g ON g.role_id = catalog_role.role_id"
@@ -109,7 +111,11 @@ static Access *access_load(DbConn *conn, int64_t principal_id, GError **error)
     Access *access = g_atomic_rc_box_new0(Access);
     access->principal_id = principal_id;
     access->roles = g_ptr_array_new_with_free_func(role_free);
-    for (size_t row = 0; row < db_row_count(rows) && db_get_text(rows, row, 0); row++) {
+    for (size_t row = 0; row < db_row_count(rows); row++) {
+        access->must_rotate |= db_get_int(rows, row, 3) != 0;
+        if (!db_get_text(rows, row, 0))
+            continue;
+
         Role *role = role_named(access, db_get_text(rows, row, 0));
         const char *granted = db_get_text(rows, row, 2);
         Privilege privilege;
@@ -170,6 +176,11 @@ bool access_check_scope(const Access *access, const Scope *scope, GError **error
     return true;
 }
 
+bool access_must_rotate(const Access *access)
+{
+    return access->must_rotate;
+}
+
 static Privileges granted_on(const Role *role, int64_t securable_id)
 {
     const Grant *grant = g_hash_table_lookup(role->grants, &securable_id);
@@ -215,4 +226,34 @@ void access_grant(DbConn *txn, int64_t realm_id, const Entity *role, const Entit
              " ON CONFLICT DO NOTHING",
              db_int(role->id), db_int(securable->id), db_text(privilege_name(privilege)));
     access_raise_epoch(txn, realm_id);
+}
+
+static bool finish_removal(DbConn *txn, int64_t realm_id, const DbRows *removed, GError **error)
+{
+    if (db_row_count(removed) == 0)
+        return fail(error, ERR_NOT_GRANTED, "Operation failed: GRANT_NOT_FOUND");
+    access_raise_epoch(txn, realm_id);
+    return true;
+}
+
+bool access_remove_member(DbConn *txn, int64_t realm_id, const Entity *role, const Entity *member,
+                          GError **error)
+{
+    g_autoptr(DbRows) removed = db_query(
+        txn, error, "DELETE FROM role_member WHERE role_id = $1 AND member_id = $2 RETURNING 1",
+        db_int(role->id), db_int(member->id));
+
+    return removed && finish_removal(txn, realm_id, removed, error);
+}
+
+bool access_revoke(DbConn *txn, int64_t realm_id, const Entity *role, const Entity *securable,
+                   Privilege privilege, GError **error)
+{
+    g_autoptr(DbRows) removed =
+        db_query(txn, error,
+                 "DELETE FROM privilege_grant"
+                 " WHERE role_id = $1 AND securable_id = $2 AND privilege = $3 RETURNING 1",
+                 db_int(role->id), db_int(securable->id), db_text(privilege_name(privilege)));
+
+    return removed && finish_removal(txn, realm_id, removed, error);
 }

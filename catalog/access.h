@@ -26,6 +26,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Access, access_unref)
 /* Fails with ERR_UNAUTHORIZED if the scope names a role that the principal does not hold. */
 bool access_check_scope(const Access *access, const Scope *scope, GError **error);
 
+/* Whether the principal was made with `credentialRotationRequired`, and has not rotated since. */
+bool access_must_rotate(const Access *access);
+
 /* All that the roles in `scope` are granted on the entity or above it, with what that implies. */
 Privileges access_held(const Access *access, const Scope *scope, const Entity *entity);
 
@@ -34,3 +37,9 @@ void access_add_member(DbConn *txn, int64_t realm_id, const Entity *role, const 
 void access_grant(DbConn *txn, int64_t realm_id, const Entity *role, const Entity *securable,
                   Privilege privilege);
 void access_raise_epoch(DbConn *txn, int64_t realm_id);
+
+/* Their opposites, which fail with ERR_NOT_GRANTED if there is nothing to take away. */
+bool access_remove_member(DbConn *txn, int64_t realm_id, const Entity *role, const Entity *member,
+                          GError **error);
+bool access_revoke(DbConn *txn, int64_t realm_id, const Entity *role, const Entity *securable,
+                   Privilege privilege, GError **error);

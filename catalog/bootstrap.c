@@ -21,18 +21,28 @@ Entity *bootstrap_catalog(DbConn *txn, const Entity *realm, const Entity *catalo
     return admin;
 }
 
+void bootstrap_principal(DbConn *txn, Entity *principal, const char *client_id, const char *secret,
+                         bool must_rotate)
+{
+    g_autofree char *hash = secret_hash(secret);
+
+    json_object_set_new(principal->config, "clientId", json_string(client_id));
+    entity_insert(txn, principal);
+    db_write(txn,
+             "INSERT INTO credential (principal_id, realm_id, client_id, secret_hash, generation,"
+             " rotation_required) VALUES ($1, $2, $3, $4, 1, $5)",
+             db_int(principal->id), db_int(principal->parent_id), db_text(client_id), db_text(hash),
+             db_int(must_rotate));
+}
+
 static void add_root(DbConn *txn, const Entity *realm, const RealmPlan *plan)
 {
     g_autoptr(Entity) root = entity_new(KIND_PRINCIPAL, realm, ROOT_PRINCIPAL);
     g_autoptr(Entity) admin = entity_new(KIND_PRINCIPAL_ROLE, realm, SERVICE_ADMIN_ROLE);
-    g_autofree char *hash = secret_hash(plan->secret);
 
-    entity_insert(txn, root);
+    bootstrap_principal(txn, root, plan->client_id, plan->secret, false);
+    json_object_set_new(admin->config, "federated", json_false());
     entity_insert(txn, admin);
-    db_write(txn,
-             "INSERT INTO credential (principal_id, realm_id, client_id, secret_hash, generation,"
-             " rotation_required) VALUES ($1, $2, $3, $4, 1, 0)",
-             db_int(root->id), db_int(realm->id), db_text(plan->client_id), db_text(hash));
     access_add_member(txn, realm->id, admin, root);
     access_grant(txn, realm->id, admin, realm, PRIVILEGE_SERVICE_MANAGE_ACCESS);
 }

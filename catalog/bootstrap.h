@@ -1,4 +1,4 @@
-/* What a new realm and a new catalog start with. */
+/* What a new realm, catalog or principal starts with. */
 #pragma once
 
 #include "catalog/service.h"
@@ -23,3 +23,7 @@ const char *realm_default_location(const Realm *realm);
 
 /* Stores a new catalog with its administrator role, which `service_admin` holds and is returned. */
 Entity *bootstrap_catalog(DbConn *txn, const Entity *realm, const Entity *catalog, GError **error);
+
+/* Stores a new principal with its credentials. */
+void bootstrap_principal(DbConn *txn, Entity *principal, const char *client_id, const char *secret,
+                         bool must_rotate);

@@ -17,11 +17,24 @@ bool call_authenticate(Call *call, const char *token, GError **error)
     return token_verify(token, call->realm->signing_key, clock_now_ms(), &call->identity, error);
 }
 
+static bool check_rotated(const Call *call, GError **error)
+{
+    const Features *features = &call->service->settings.features;
+
+    if (!features->enabled[ENFORCE_PRINCIPAL_CREDENTIAL_ROTATION_REQUIRED_CHECKING] ||
+        !access_must_rotate(call->access) || call->rotates_credentials)
+        return true;
+    return fail(error, ERR_FORBIDDEN,
+                "Principal '%s' is not authorized for op %s: it must rotate credentials first",
+                call->identity.principal_name, call->operation);
+}
+
 bool call_load_access(Call *call, DbConn *conn, int64_t epoch, GError **error)
 {
     g_clear_pointer(&call->access, access_unref);
     call->access = access_get(call->realm->access, conn, call->identity.principal_id, epoch, error);
-    return call->access && access_check_scope(call->access, &call->identity.scope, error);
+    return call->access && access_check_scope(call->access, &call->identity.scope, error) &&
+           check_rotated(call, error);
 }
 
 bool call_holds(const Call *call, const Entity *entity, Privileges needs)

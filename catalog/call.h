@@ -17,10 +17,11 @@ typedef struct {
     bool wants_delegation; /* the client asks for access to the table's files */
 
     /* Owned by the call. */
-    char *idempotency_key; /* NULL if the client sent none */
-    char *request_sha256;  /* set with the key */
-    Identity identity;     /* from call_authenticate() */
-    Access *access;        /* from call_load_access() */
+    char *idempotency_key;    /* NULL if the client sent none */
+    char *request_sha256;     /* set with the key */
+    Identity identity;        /* from call_authenticate() */
+    Access *access;           /* from call_load_access() */
+    bool rotates_credentials; /* the one thing allowed while a rotation is required */
 } Call;
 
 void call_clear(Call *call);

@@ -11,9 +11,10 @@ enum {
     PREVIOUS_HASH
 };
 
-static DbRows *find_credential(const Call *call, const char *client_id, GError **error)
+/* `conn` is NULL if it could not be had. */
+static DbRows *find_credential(const Call *call, DbConn *conn, const char *client_id,
+                               GError **error)
 {
-    g_autoptr(DbConn) conn = db_connect(call->service->db, error);
     if (!conn)
         return NULL;
     return db_query(conn, error,
@@ -24,13 +25,13 @@ static DbRows *find_credential(const Call *call, const char *client_id, GError *
 }
 
 static char *issue(const Call *call, const DbRows *credential, const char *client_id,
-                   const Scope *scope)
+                   int64_t generation, const Scope *scope)
 {
     const Identity borrowed = {
         .principal_id = db_get_int(credential, 0, PRINCIPAL_ID),
         .principal_name = (char *)db_get_text(credential, 0, PRINCIPAL_NAME),
         .client_id = (char *)client_id,
-        .generation = db_get_int(credential, 0, GENERATION),
+        .generation = generation,
         .scope = *scope,
     };
 
@@ -41,7 +42,8 @@ static char *issue(const Call *call, const DbRows *credential, const char *clien
 char *login_with_secret(const Call *call, const char *client_id, const char *secret,
                         const Scope *scope, GError **error)
 {
-    g_autoptr(DbRows) found = find_credential(call, client_id, error);
+    g_autoptr(DbConn) conn = db_connect(call->service->db, error);
+    g_autoptr(DbRows) found = find_credential(call, conn, client_id, error);
     if (!found)
         return NULL;
 
@@ -50,7 +52,25 @@ char *login_with_secret(const Call *call, const char *client_id, const char *sec
     bool previous = secret_matches(secret, known ? db_get_text(found, 0, PREVIOUS_HASH) : NULL);
     if (!current && !previous)
         return fail_null(error, ERR_UNAUTHORIZED, "The client id or secret is wrong");
-    return issue(call, found, client_id, scope);
+    return issue(call, found, client_id, db_get_int(found, 0, GENERATION) - !current, scope);
+}
+
+/* The caller's credential, if the secret that its token was first issued for still works. */
+static DbRows *find_current(const Call *call, DbConn *conn, GError **error)
+{
+    const Identity *identity = &call->identity;
+    g_autoptr(DbRows) found = find_credential(call, conn, identity->client_id, error);
+    if (!found)
+        return NULL;
+
+    if (db_row_count(found) > 0 && db_get_int(found, 0, PRINCIPAL_ID) == identity->principal_id) {
+        int64_t newest = db_get_int(found, 0, GENERATION);
+
+        if (identity->generation == newest ||
+            (identity->generation == newest - 1 && db_get_text(found, 0, PREVIOUS_HASH)))
+            return g_steal_pointer(&found);
+    }
+    return fail_null(error, ERR_UNAUTHORIZED, "The token's credentials have been replaced");
 }
 
 char *login_with_token(Call *call, const char *token, const Scope *scope, GError **error)
@@ -61,11 +81,15 @@ char *login_with_token(Call *call, const char *token, const Scope *scope, GError
     if (scope && !scope_contains(&old->scope, scope))
         return fail_null(error, ERR_FORBIDDEN, "An exchange cannot widen the token's scope");
 
-    g_autoptr(DbRows) found = find_credential(call, old->client_id, error);
-    if (!found)
-        return NULL;
-    if (db_row_count(found) == 0 || db_get_int(found, 0, PRINCIPAL_ID) != old->principal_id ||
-        db_get_int(found, 0, GENERATION) != old->generation)
-        return fail_null(error, ERR_UNAUTHORIZED, "The token's credentials have been replaced");
-    return issue(call, found, old->client_id, scope ? scope : &old->scope);
+    g_autoptr(DbConn) conn = db_connect(call->service->db, error);
+    g_autoptr(DbRows) found = find_current(call, conn, error);
+    return found ? issue(call, found, old->client_id, old->generation, scope ? scope : &old->scope)
+                 : NULL;
+}
+
+bool login_check_current(const Call *call, DbConn *conn, GError **error)
+{
+    g_autoptr(DbRows) found = find_current(call, conn, error);
+
+    return found != NULL;
 }

@@ -12,3 +12,6 @@ char *login_with_secret(const Call *call, const char *client_id, const char *sec
  * before the secret changed, is ERR_UNAUTHORIZED. A wider scope is ERR_FORBIDDEN.
  */
 char *login_with_token(Call *call, const char *token, const Scope *scope, GError **error);
+
+/* Fails with ERR_UNAUTHORIZED unless the secret behind the caller's token still works. */
+bool login_check_current(const Call *call, DbConn *conn, GError **error);

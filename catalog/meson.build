@@ -33,3 +33,4 @@ sources += files(
   'update.c',
   'warehouse.c',
 )
+subdir('admin')

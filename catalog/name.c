@@ -116,14 +116,20 @@ bool namespace_check(const char *namespace, GError **error)
     return true;
 }
 
+bool property_check(const char *key, GError **error)
+{
+    return !g_str_has_prefix(key, "polaris.") ||
+           fail(error, ERR_ILLEGAL_ARGUMENT, "Property '%s' matches reserved prefix 'polaris.'",
+                key);
+}
+
 bool properties_check(const json_t *properties, GError **error)
 {
     const char *key;
     json_t *value;
 
     json_object_foreach ((json_t *)properties, key, value)
-        if (g_str_has_prefix(key, "polaris."))
-            return fail(error, ERR_ILLEGAL_ARGUMENT,
-                        "Property '%s' matches reserved prefix 'polaris.'", key);
+        if (!property_check(key, error))
+            return false;
     return true;
 }

@@ -32,5 +32,6 @@ char *dotted_name(const char *namespace, const char *name);
 bool name_check(const char *name, GError **error);
 bool namespace_check(const char *namespace, GError **error);
 
-/* Refuses a key that starts with "polaris.". */
+/* Each refuses a key that starts with "polaris.". */
+bool property_check(const char *key, GError **error);
 bool properties_check(const json_t *properties, GError **error);

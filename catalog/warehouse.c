@@ -1,23 +1,32 @@
 #include "catalog/warehouse.h"
 
+GPtrArray *allowed_locations(const json_t *storage, GError **error)
+{
+    g_autoptr(GPtrArray) allowed = locations_new();
+    size_t index;
+    json_t *text;
+
+    json_array_foreach (json_object_get(storage, "allowedLocations"), index, text) {
+        Location *location = location_parse(json_string_value(text), error);
+
+        if (!location)
+            return NULL;
+        g_ptr_array_add(allowed, location);
+    }
+    return g_steal_pointer(&allowed);
+}
+
 Warehouse *warehouse_new(const Service *service, Entity *catalog, GError **error)
 {
     g_autoptr(Warehouse) warehouse = g_new0(Warehouse, 1);
     warehouse->service = service;
     warehouse->entity = catalog;
-    warehouse->allowed = locations_new();
+    warehouse->allowed =
+        allowed_locations(json_object_get(catalog->config, "storageConfigInfo"), error);
 
-    const json_t *storage = json_object_get(catalog->config, "storageConfigInfo");
-    size_t index;
-    json_t *text;
-    json_array_foreach (json_object_get(storage, "allowedLocations"), index, text) {
-        Location *allowed = location_parse(json_string_value(text), error);
-
-        if (!allowed) {
-            error_wrap(error, ERR_DATABASE, "Catalog %s is damaged", catalog->name);
-            return NULL;
-        }
-        g_ptr_array_add(warehouse->allowed, allowed);
+    if (!warehouse->allowed) {
+        error_wrap(error, ERR_DATABASE, "Catalog %s is damaged", catalog->name);
+        return NULL;
     }
     return g_steal_pointer(&warehouse);
 }
@@ -25,7 +34,7 @@ Warehouse *warehouse_new(const Service *service, Entity *catalog, GError **error
 void warehouse_free(Warehouse *warehouse)
 {
     entity_free(warehouse->entity);
-    g_ptr_array_unref(warehouse->allowed);
+    g_clear_pointer(&warehouse->allowed, g_ptr_array_unref);
     g_free(warehouse);
 }
 

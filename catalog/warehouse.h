@@ -10,6 +10,9 @@ typedef struct {
     GPtrArray *allowed; /* of Location: its `allowedLocations` */
 } Warehouse;
 
+/* A new array of the Locations that a `storageConfigInfo` allows. */
+GPtrArray *allowed_locations(const json_t *storage, GError **error);
+
 /* Takes over `catalog`, even on failure. */
 Warehouse *warehouse_new(const Service *service, Entity *catalog, GError **error);
 void warehouse_free(Warehouse *warehouse);

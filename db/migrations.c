@@ -51,7 +51,7 @@ static const char *const first_schema[] = {
     "CREATE INDEX claim_by_prefix ON location_claim (prefix)",
     "CREATE INDEX claim_by_owner ON location_claim (owner_id, expires_ms)",
 
-    /* `generation` is in each token, and a token of an older one cannot be exchanged. */
+    /* `generation` is in each token, which cannot be exchanged once its secret is gone. */
     "CREATE TABLE credential ("
     " principal_id BIGINT PRIMARY KEY REFERENCES entity (id) ON DELETE CASCADE,"
     " realm_id BIGINT NOT NULL,"

@@ -67,6 +67,8 @@ static bool parse_body(Request *request, GError **error)
 {
     if (!(request->route->flags & ROUTE_JSON))
         return true;
+    if (request->body->len == 0 && (request->route->flags & ROUTE_BODY_OPTIONAL))
+        g_string_assign(request->body, "{}");
 
     /* Editors on Windows put a byte order mark on a file that curl then sends. */
     size_t skipped = g_str_has_prefix(request->body->str, "\xef\xbb\xbf") ? 3 : 0;

@@ -5,6 +5,7 @@ sources += files(
   'health.c',
   'iceberg_routes.c',
   'listener.c',
+  'management_routes.c',
   'oauth.c',
   'polaris_routes.c',
   'reply.c',

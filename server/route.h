@@ -8,10 +8,11 @@
 typedef Reply *Handler(Request *request, GError **error);
 
 typedef enum {
-    ROUTE_JSON = 1 << 0,       /* the body is a JSON object */
-    ROUTE_IDEMPOTENT = 1 << 1, /* honours Idempotency-Key */
-    ROUTE_PUBLIC = 1 << 2,     /* needs no token, and takes only a small body */
-    ROUTE_UNLISTED = 1 << 3,   /* is not among the config's `endpoints` */
+    ROUTE_JSON = 1 << 0,          /* the body is a JSON object */
+    ROUTE_IDEMPOTENT = 1 << 1,    /* honours Idempotency-Key */
+    ROUTE_PUBLIC = 1 << 2,        /* needs no token, and takes only a small body */
+    ROUTE_UNLISTED = 1 << 3,      /* is not among the config's `endpoints` */
+    ROUTE_BODY_OPTIONAL = 1 << 4, /* with ROUTE_JSON: no body is an empty object */
 } RouteFlags;
 
 struct Route {
@@ -32,7 +33,7 @@ typedef struct {
 
 /* Ends in NULL. */
 extern const Api *const apis[];
-extern const Api iceberg_api, generic_table_api, policy_api;
+extern const Api iceberg_api, generic_table_api, policy_api, management_api;
 
 /* Sets the request's `route` and `params` from its method and path. */
 bool route_request(Request *request, GError **error);

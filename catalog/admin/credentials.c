@@ -1,0 +1,134 @@
+#include "catalog/admin/credentials.h"
+
+#include "auth/secret.h"
+#include "catalog/bootstrap.h"
+#include "catalog/login.h"
+
+#define MAX_CREDENTIAL_BYTES 256
+
+static const char *client_id_of(const Entity *principal)
+{
+    return json_get_string(principal->config, "clientId");
+}
+
+static json_t *describe_with_secret(const Entity *principal, const char *secret)
+{
+    return json_pack("{s:o, s:{s:s, s:s}}", "principal", named_describe(principal), "credentials",
+                     "clientId", client_id_of(principal), "clientSecret", secret);
+}
+
+json_t *principal_add(const Call *call, DbConn *txn, Entity *principal, const json_t *request,
+                      GError **error)
+{
+    bool must_rotate = false;
+    if (!member_bool(request, "credentialRotationRequired", OPTIONAL, &must_rotate, error))
+        return NULL;
+
+    g_autofree char *client_id = client_id_generate();
+    g_autofree char *secret = secret_generate();
+    bootstrap_principal(txn, principal, client_id, secret, must_rotate);
+    return describe_with_secret(principal, secret);
+}
+
+static json_t *commit_secret(const Call *call, DbConn *txn, const Entity *principal,
+                             const char *secret, GError **error)
+{
+    access_raise_epoch(txn, call->realm->entity->id);
+    call_audit(call, txn, principal, NULL);
+    return db_commit(txn, error) ? describe_with_secret(principal, secret) : NULL;
+}
+
+static bool refuse(const Call *call, const char *reason, GError **error)
+{
+    return fail(error, ERR_FORBIDDEN, "Principal '%s' is not authorized for op %s: %s",
+                call->identity.principal_name, call->operation, reason);
+}
+
+/* A secret gives every role and does not expire, so a narrowed or a superseded token gets none. */
+static bool check_may_rotate(const Call *call, DbConn *txn, const Entity *principal, GError **error)
+{
+    if (principal->id != call->identity.principal_id)
+        return refuse(call, "a principal can rotate only its own credentials", error);
+    if (!call->identity.scope.all_roles)
+        return refuse(call, "it needs a token with scope PRINCIPAL_ROLE:ALL", error);
+    return login_check_current(call, txn, error);
+}
+
+json_t *credentials_rotate(Call *call, const Names *names, GError **error)
+{
+    call->rotates_credentials = true;
+    g_autoptr(DbConn) txn = db_begin(call->service->db, DB_LOCK_STRUCTURE, error);
+    g_autoptr(Named) named = txn ? named_resolve(call, txn, names, error) : NULL;
+    if (!named || !check_may_rotate(call, txn, named->of[KIND_PRINCIPAL], error))
+        return NULL;
+
+    g_autofree char *secret = secret_generate();
+    g_autofree char *hash = secret_hash(secret);
+    db_write(txn,
+             "UPDATE credential SET secret_hash = $2, generation = generation + 1,"
+             " previous_hash = CASE WHEN rotation_required = 0 THEN secret_hash END,"
+             " rotation_required = 0 WHERE principal_id = $1",
+             db_int(call->identity.principal_id), db_text(hash));
+    return commit_secret(call, txn, named->of[KIND_PRINCIPAL], secret, error);
+}
+
+static bool read_chosen(const json_t *request, const char *key, const char **value, GError **error)
+{
+    if (!member_string(request, key, OPTIONAL, value, error))
+        return false;
+    return !*value || (**value && strlen(*value) <= MAX_CREDENTIAL_BYTES) ||
+           fail(error, ERR_BAD_REQUEST, "Invalid value: %s must have 1 to %d bytes", key,
+                MAX_CREDENTIAL_BYTES);
+}
+
+static bool change_client_id(DbConn *txn, Entity *principal, const char *client_id, GError **error)
+{
+    if (strchr(client_id, ':'))
+        return fail(error, ERR_BAD_REQUEST,
+                    "Invalid value: clientId must hold no colon, since clients send ID:SECRET");
+
+    g_autoptr(DbRows) taken =
+        db_query(txn, error, "SELECT 1 FROM credential WHERE realm_id = $1 AND client_id = $2",
+                 db_int(principal->parent_id), db_text(client_id));
+    if (!taken)
+        return false;
+    if (db_row_count(taken) > 0)
+        return fail(error, ERR_ALREADY_EXISTS, "Client ID already in use: %s", client_id);
+    json_object_set_new(principal->config, "clientId", json_string(client_id));
+    entity_update(txn, principal);
+    return true;
+}
+
+json_t *credentials_reset(Call *call, const Names *names, const json_t *request, GError **error)
+{
+    const char *client_id = NULL;
+    const char *chosen = NULL;
+    if (!feature_require(&call->service->settings.features, ENABLE_CREDENTIAL_RESET, error) ||
+        !read_chosen(request, "clientId", &client_id, error) ||
+        !read_chosen(request, "clientSecret", &chosen, error))
+        return NULL;
+
+    g_autoptr(DbConn) txn = db_begin(call->service->db, DB_LOCK_STRUCTURE, error);
+    g_autoptr(Named) named = txn ? named_resolve(call, txn, names, error) : NULL;
+    if (!named)
+        return NULL;
+
+    /* Root cannot be deleted, so nobody else ever has its name. Its token must not be narrowed. */
+    Entity *principal = named->of[KIND_PRINCIPAL];
+    if (!g_str_equal(call->identity.principal_name, ROOT_PRINCIPAL)) {
+        refuse(call, "only root can reset credentials", error);
+        return NULL;
+    }
+    if (!call_require(call, principal, PRIV(PRINCIPAL_WRITE_PROPERTIES), error) ||
+        (client_id && !g_str_equal(client_id, client_id_of(principal)) &&
+         !change_client_id(txn, principal, client_id, error)))
+        return NULL;
+
+    g_autofree char *secret = chosen ? g_strdup(chosen) : secret_generate();
+    g_autofree char *hash = secret_hash(secret);
+    db_write(txn,
+             "UPDATE credential SET client_id = $2, secret_hash = $3, previous_hash = NULL,"
+             " generation = generation + 1 WHERE principal_id = $1",
+             db_int(principal->id), db_text(client_id_of(principal)), db_text(hash));
+    return commit_secret(call, txn, principal, secret, error);
+}

@@ -1,0 +1,11 @@
+sources += files(
+  'catalogs.c',
+  'connection_config.c',
+  'credentials.c',
+  'entities.c',
+  'fields.c',
+  'grants.c',
+  'members.c',
+  'named.c',
+  'storage_config.c',
+)
