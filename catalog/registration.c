@@ -10,18 +10,23 @@ static Location *folder_of(const Location *file, GError **error)
     return location_parse(folder, error);
 }
 
+static bool check_could_claim(const Call *call, Attempt *attempt, const Location *folder,
+                              GError **error)
+{
+    if (!attempt_check_named_file(attempt, folder->text, error))
+        return false;
+
+    g_autoptr(DbConn) conn = db_connect(call->service->db, error);
+    return conn && claims_check_table(call, conn, attempt->at, folder, CLAIM_NAMED,
+                                      &attempt->takeover, error);
+}
+
 /* The file is read only if the table could claim its folder, so no other table's is ever read. */
 static bool read_registered(const Call *call, const Swap *swap, Attempt *attempt,
                             const Location *folder, GError **error)
 {
-    if (!attempt_check_named_file(attempt, attempt->file.location->text, error))
+    if (!check_could_claim(call, attempt, folder, error))
         return false;
-
-    g_autoptr(DbConn) conn = db_connect(call->service->db, error);
-    if (!conn || !claims_check_table(call, conn, attempt->at, folder, CLAIM_NAMED,
-                                     &attempt->takeover, error))
-        return false;
-    g_clear_pointer(&conn, db_release);
 
     g_autoptr(GPtrArray) folders = g_ptr_array_new();
     g_ptr_array_add(folders, (void *)folder);
@@ -48,7 +53,8 @@ static bool check_files_named_in(const Attempt *attempt, GError **error)
 }
 
 /* A metadata file outside the table's folders needs a claim of its own, to be read again. */
-static bool claim_external_file(Attempt *attempt, const Location *folder, GError **error)
+static bool claim_external_file(const Call *call, Attempt *attempt, const Location *folder,
+                                GError **error)
 {
     g_autoptr(GPtrArray) folders = placement_folders(attempt->next, error);
     if (!folders)
@@ -58,7 +64,7 @@ static bool claim_external_file(Attempt *attempt, const Location *folder, GError
 
     /* As in Polaris, a forbidden location is reported ahead of this. */
     for (guint i = 0; i < folders->len; i++)
-        if (!attempt_check_named_file(attempt, ((Location *)folders->pdata[i])->text, error))
+        if (!check_could_claim(call, attempt, folders->pdata[i], error))
             return false;
     if (!warehouse_feature(attempt->at->warehouse, ALLOW_EXTERNAL_METADATA_FILE_LOCATION))
         return fail(error, ERR_BAD_REQUEST,
@@ -79,5 +85,6 @@ bool registration_prepare(const Call *call, const Swap *swap, Attempt *attempt, 
     g_autoptr(Location) folder =
         attempt->file.location ? folder_of(attempt->file.location, error) : NULL;
     return folder && read_registered(call, swap, attempt, folder, error) &&
-           check_files_named_in(attempt, error) && claim_external_file(attempt, folder, error);
+           check_files_named_in(attempt, error) &&
+           claim_external_file(call, attempt, folder, error);
 }

@@ -112,8 +112,11 @@ static bool add_view_updates(json_t *updates, const json_t *request, json_t *sch
                              json_t *properties, GError **error)
 {
     json_t *given = NULL;
+    int32_t replaced;
 
-    if (!member_object(request, "view-version", REQUIRED, &given, error))
+    if (!member_object(request, "view-version", REQUIRED, &given, error) ||
+        !member_int32(given, "version-id", OPTIONAL, &replaced, error) ||
+        !member_int32(given, "schema-id", OPTIONAL, &replaced, error))
         return false;
 
     json_t *version = json_copy(given);

@@ -39,6 +39,7 @@ def ways_to_use(api, ns, location):
     staged = create_table(api, ns, "staged", stage_create=True)["metadata"]
     in_transaction = move(location) | {"identifier": identifier(ns, "mover")}
     tables, mover = path_of(ns) + "/tables", path_of(ns, "mover")
+    file = location.rstrip("/") + "/a.json"
     return [
         (tables, table_request("new", location=location)),
         (tables, table_request("new", location=location, stage_create=True)),
@@ -50,7 +51,7 @@ def ways_to_use(api, ns, location):
         (mover, set_properties({"write.data.path": location})),
         (mover, set_properties({"write.metadata.path": location})),
         ("transactions/commit", {"table-changes": [in_transaction]}),
-        (path_of(ns) + "/register", {"name": "new", "metadata-location": location + "/a.json"}),
+        (path_of(ns) + "/register", {"name": "new", "metadata-location": file}),
     ]
 
 
