@@ -1,1 +1,1 @@
-suites += 'http'
+suites += ['clock', 'http', 'location']

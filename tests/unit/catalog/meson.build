@@ -1,0 +1,2 @@
+under_test = 'catalog'
+suites += 'metadata_cache'
