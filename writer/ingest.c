@@ -169,12 +169,14 @@ IngestReport *ingest_round(Ingest *ingest)
 
     report->feeds = g_array_new(false, false, sizeof(FeedReport));
     g_array_set_clear_func(report->feeds, feed_report_clear);
-    for (guint i = 0; i < ingest->source_count && !*ingest->options.stop; i++) {
+    for (guint i = 0; i < ingest->source_count; i++) {
         FeedReport feed = { 0 };
 
         poll_source(ingest, &ingest->sources[i], &feed);
         offer_documents(&ingest->sources[i], &feed, documents);
         g_array_append_val(report->feeds, feed);
+        if (*ingest->options.stop)
+            break;
     }
     /* With no feed read there is no reason to create the table. */
     if (documents->len > 0)

@@ -1,6 +1,7 @@
 """`kochab ingest --every`."""
 
 import hashlib
+import itertools
 import json
 import signal
 from contextlib import contextmanager
@@ -34,7 +35,7 @@ def polling(job, every="30ms", stop=signal.SIGTERM, status=0, **options):
     poller = job.start("--every", every, **options)
 
     def until(test) -> dict:
-        for _ in range(500):
+        for _ in range(2000):
             report = json.loads(poller.stdout.readline())
             if test(report):
                 return report
@@ -110,6 +111,21 @@ def test_entries_that_leave_the_feed_during_a_catalog_outage_still_land(job, sit
         assert until(commits)["total"]["new"] == 4
         assert until(not_modified)["total"]["read"] == 2
     assert job.titles() == ["t1", "t2", "t3", "t4"]
+
+
+def test_versions_that_wait_for_the_catalog_are_bounded(job, proxy):
+    numbers = itertools.count()
+    proxy.answer = lambda request: None
+    with (
+        Loopback(lambda request: Reply(200, rss(next(numbers)))) as site,
+        polling(job, every="1ms", feeds=[site.url], via=proxy) as until,
+    ):
+        full = until(lambda report: report["feeds"][0]["error"])
+        assert "100 versions" in full["feeds"][0]["error"]
+        site.answer = lambda request: Reply(200, rss(0))
+        proxy.answer = proxy.relay
+        assert until(commits)["total"]["new"] == 100
+        until(lambda report: not report["feeds"][0]["error"])
 
 
 def test_it_outlives_a_restart_of_the_catalog(job):
