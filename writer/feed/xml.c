@@ -100,7 +100,8 @@ static void append_start_tag(GString *markup, const char *name, const XmlAttribu
                              size_t count)
 {
     g_string_append(g_string_append_c(markup, '<'), name);
-    for (const XmlAttribute *a = attributes; a < attributes + count; a++) {
+    for (size_t i = 0; i < count; i++) {
+        const XmlAttribute *a = &attributes[i];
         g_string_append_c(markup, ' ');
         if (a->name.prefix)
             g_string_append_c(g_string_append(markup, a->name.prefix), ':');
