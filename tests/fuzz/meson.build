@@ -9,6 +9,7 @@ targets = {
   'metadata_parse': ['iceberg', true],
   'parquet': ['iceberg', false],
   'parquet_pages': ['iceberg', false],
+  'url': ['server', false],
 }
 
 support = static_library('fuzz-support', 'fuzz.c', 'history.c', dependencies: layer['iceberg'])
