@@ -1,2 +1,11 @@
 libraries += dependency('libjwt', version: '< 3')
-sources += files('privilege.c', 'scope.c', 'secret.c', 'token.c')
+sources += files(
+  'oidc.c',
+  'oidc_jwt.c',
+  'oidc_provider.c',
+  'privilege.c',
+  'scope.c',
+  'secret.c',
+  'throttle.c',
+  'token.c',
+)

@@ -5,7 +5,7 @@
 
 typedef struct {
     bool all_roles;
-    GStrv roles; /* when not all; never empty */
+    GStrv roles; /* when not all; empty only for a provider's token */
 } Scope;
 
 /*

@@ -5,6 +5,8 @@
 #include "base/digest.h"
 #include "base/random.h"
 
+#define SECRET_DIGITS 32
+
 /* The stored form is the salt, a colon, and the SHA-256 of those two followed by the secret. */
 #define SALT_DIGITS 32
 #define STORED_LENGTH (SALT_DIGITS + 1 + SHA256_HEX_LENGTH)
@@ -16,7 +18,12 @@ char *client_id_generate(void)
 
 char *secret_generate(void)
 {
-    return random_hex(32);
+    return random_hex(SECRET_DIGITS);
+}
+
+bool secret_looks_generated(const char *secret)
+{
+    return strspn(secret, G_CSET_DIGITS "abcdef") == SECRET_DIGITS && !secret[SECRET_DIGITS];
 }
 
 static char *hash_with_salt(const char *secret, const char *salt)

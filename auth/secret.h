@@ -7,6 +7,9 @@
 char *client_id_generate(void);
 char *secret_generate(void);
 
+/* Whether it has the form of a generated secret, of which there are too many to guess among. */
+bool secret_looks_generated(const char *secret);
+
 /*
  * A new string to store. The hash is a quick one, as in Polaris: some clients sign in for every
  * request, and a generated secret cannot be guessed however quick the hash.

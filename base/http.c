@@ -10,6 +10,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CURLU, curl_url_cleanup)
 
 struct HttpClient {
     CURL *curl;
+    char *ca_file;
 };
 
 /* What libcurl's callbacks learn during one request. */
@@ -44,7 +45,14 @@ HttpClient *http_client_new(void)
 void http_client_free(HttpClient *client)
 {
     curl_easy_cleanup(client->curl);
+    g_free(client->ca_file);
     g_free(client);
+}
+
+void http_client_trust(HttpClient *client, const char *ca_file)
+{
+    g_free(client->ca_file);
+    client->ca_file = g_strdup(ca_file);
 }
 
 static bool is_http_url(const char *url)
@@ -170,8 +178,7 @@ static void set_redirects(CURL *curl)
 #endif
 }
 
-/* A proxy cannot reach this machine's loopback, and must not see the secrets meant for it. */
-static bool is_loopback(const char *url)
+bool http_url_is_loopback(const char *url)
 {
     g_autoptr(CURLU) parsed = curl_url();
     char *host = NULL;
@@ -195,7 +202,8 @@ static void set_options(CURL *curl, const HttpRequest *request, Exchange *exchan
                      (long)(request->connect_timeout_ms ?: HTTP_DEFAULT_CONNECT_TIMEOUT_MS));
     curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS,
                      (long)(request->timeout_ms ?: HTTP_DEFAULT_TIMEOUT_MS));
-    if (is_loopback(request->url))
+    /* A proxy cannot reach this machine's loopback, and must not see the secrets meant for it. */
+    if (http_url_is_loopback(request->url))
         curl_easy_setopt(curl, CURLOPT_PROXY, "");
     if (request->accept_gzip)
         curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "gzip");
@@ -271,6 +279,8 @@ HttpResponse *http_send(HttpClient *client, const HttpRequest *request, GError *
         return NULL;
 
     curl_easy_setopt(client->curl, CURLOPT_HTTPHEADER, lines);
+    if (client->ca_file)
+        curl_easy_setopt(client->curl, CURLOPT_CAINFO, client->ca_file);
     HttpResponse *response = perform(client->curl, request, shown_url, error);
     /* Forgets this request's options and pointers, and keeps the connections. */
     curl_easy_reset(client->curl);

@@ -16,6 +16,9 @@ HttpClient *http_client_new(void);
 void http_client_free(HttpClient *client);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HttpClient, http_client_free)
 
+/* Verifies servers against the PEM certificates in `ca_file`; NULL means the system's. */
+void http_client_trust(HttpClient *client, const char *ca_file);
+
 typedef struct {
     const char *name;
     const char *value; /* NULL leaves the header out */
@@ -61,3 +64,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HttpResponse, http_response_free)
 
 /* `url` as it was spelled, less any "user:password@". The user goes too: it may be a token. */
 char *http_url_without_credentials(const char *url);
+
+bool http_url_is_loopback(const char *url);

@@ -12,11 +12,6 @@ void call_clear(Call *call)
     g_clear_pointer(&call->access, access_unref);
 }
 
-bool call_authenticate(Call *call, const char *token, GError **error)
-{
-    return token_verify(token, call->realm->signing_key, clock_now_ms(), &call->identity, error);
-}
-
 static bool check_rotated(const Call *call, GError **error)
 {
     const Features *features = &call->service->settings.features;

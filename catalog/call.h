@@ -19,15 +19,12 @@ typedef struct {
     /* Owned by the call. */
     char *idempotency_key;    /* NULL if the client sent none */
     char *request_sha256;     /* set with the key */
-    Identity identity;        /* from call_authenticate() */
+    Identity identity;        /* from login_with_bearer() */
     Access *access;           /* from call_load_access() */
     bool rotates_credentials; /* the one thing allowed while a rotation is required */
 } Call;
 
 void call_clear(Call *call);
-
-/* Checks a bearer token, with no I/O. Whether its principal still exists shows when resolving. */
-bool call_authenticate(Call *call, const char *token, GError **error);
 
 /* Loads the caller's grants, given the realm's epoch as just read. resolve() does this. */
 bool call_load_access(Call *call, DbConn *conn, int64_t epoch, GError **error);

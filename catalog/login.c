@@ -2,6 +2,61 @@
 
 #include "auth/secret.h"
 #include "base/clock.h"
+#include "catalog/bootstrap.h"
+
+static const Oidc *provider_of(const Call *call)
+{
+    const ExternalSignIn *external = &call->service->settings.external;
+
+    return g_strcmp0(external->realm, call->realm->entity->name) == 0 ? external->provider : NULL;
+}
+
+bool login_issues_tokens(const Call *call)
+{
+    return !provider_of(call) || !call->service->settings.external.exclusive;
+}
+
+static bool verify_own(Call *call, const char *token, GError **error)
+{
+    return token_verify(token, call->realm->signing_key, clock_now_ms(), &call->identity, error);
+}
+
+/* Completes an identity that has only an id or only a name. */
+static bool find_principal(Call *call, GError **error)
+{
+    Identity *identity = &call->identity;
+    g_autoptr(DbConn) conn = db_connect(call->service->db, error);
+    g_autoptr(Entity) principal = NULL;
+    if (!conn ||
+        !(identity->principal_name ? entity_find(conn, call->realm->entity, KIND_PRINCIPAL,
+                                                 identity->principal_name, &principal, error)
+                                   : entity_load(conn, identity->principal_id, &principal, error)))
+        return false;
+
+    if (!principal || principal->kind != KIND_PRINCIPAL ||
+        principal->parent_id != call->realm->entity->id)
+        return fail(error, ERR_UNAUTHORIZED, "The token names no principal of this realm");
+    /* At many providers, users choose their own names. */
+    if (g_str_equal(principal->name, ROOT_PRINCIPAL) &&
+        !call->service->settings.external.allow_root)
+        return fail(error, ERR_UNAUTHORIZED,
+                    "A provider's token cannot stand for root without --oidc-allow-root");
+
+    identity->principal_id = principal->id;
+    if (!identity->principal_name)
+        identity->principal_name = g_strdup(principal->name);
+    return true;
+}
+
+bool login_with_bearer(Call *call, const char *token, GError **error)
+{
+    const Oidc *provider = provider_of(call);
+
+    if (login_issues_tokens(call) && !(provider && oidc_is_issuer(provider, token)))
+        return verify_own(call, token, error);
+    return oidc_verify(provider, token, clock_now_ms(), &call->identity, error) &&
+           find_principal(call, error);
+}
 
 enum {
     PRINCIPAL_ID,
@@ -39,8 +94,25 @@ static char *issue(const Call *call, const DbRows *credential, const char *clien
                        call->service->settings.token_lifetime_ms);
 }
 
-char *login_with_secret(const Call *call, const char *client_id, const char *secret,
-                        const Scope *scope, GError **error)
+/*
+ * Failures count against one client id from one origin, so they hinder neither other ids behind
+ * the same proxy nor the same id elsewhere. A right secret must be refused too, or the answer would
+ * tell a guesser; but one that cannot be guessed need not be, and so can never be locked out.
+ */
+static bool admit(const Call *call, const char *origin, const char *client_id, const char *secret,
+                  bool known, bool right)
+{
+    if (right && secret_looks_generated(secret))
+        return true;
+
+    const Service *service = call->service;
+    g_autofree char *key = g_strjoin(" ", call->realm->entity->name, origin, client_id, NULL);
+    return throttle_admit(known ? service->known_clients : service->unknown_clients, key, !right,
+                          g_get_monotonic_time() / 1000);
+}
+
+char *login_with_secret(const Call *call, const char *origin, const char *client_id,
+                        const char *secret, const Scope *scope, GError **error)
 {
     g_autoptr(DbConn) conn = db_connect(call->service->db, error);
     g_autoptr(DbRows) found = find_credential(call, conn, client_id, error);
@@ -50,6 +122,9 @@ char *login_with_secret(const Call *call, const char *client_id, const char *sec
     bool known = db_row_count(found) > 0;
     bool current = secret_matches(secret, known ? db_get_text(found, 0, SECRET_HASH) : NULL);
     bool previous = secret_matches(secret, known ? db_get_text(found, 0, PREVIOUS_HASH) : NULL);
+    if (!admit(call, origin, client_id, secret, known, current || previous))
+        return fail_null(error, ERR_BUSY,
+                         "Too many failed logins for this client id from this address");
     if (!current && !previous)
         return fail_null(error, ERR_UNAUTHORIZED, "The client id or secret is wrong");
     return issue(call, found, client_id, db_get_int(found, 0, GENERATION) - !current, scope);
@@ -76,7 +151,7 @@ static DbRows *find_current(const Call *call, DbConn *conn, GError **error)
 char *login_with_token(Call *call, const char *token, const Scope *scope, GError **error)
 {
     const Identity *old = &call->identity;
-    if (!call_authenticate(call, token, error))
+    if (!verify_own(call, token, error))
         return NULL;
     if (scope && !scope_contains(&old->scope, scope))
         return fail_null(error, ERR_FORBIDDEN, "An exchange cannot widen the token's scope");
@@ -89,7 +164,10 @@ char *login_with_token(Call *call, const char *token, const Scope *scope, GError
 
 bool login_check_current(const Call *call, DbConn *conn, GError **error)
 {
-    g_autoptr(DbRows) found = find_current(call, conn, error);
+    /* A secret would outlive its holder's account at the provider. */
+    if (!call->identity.client_id)
+        return fail(error, ERR_FORBIDDEN, "A token from the OIDC provider cannot obtain a secret");
 
+    g_autoptr(DbRows) found = find_current(call, conn, error);
     return found != NULL;
 }

@@ -1,6 +1,8 @@
 /* What all requests share. Set up before the first of them; its parts do their own locking. */
 #pragma once
 
+#include "auth/oidc.h"
+#include "auth/throttle.h"
 #include "catalog/access.h"
 #include "catalog/commit_queue.h"
 #include "catalog/features.h"
@@ -14,8 +16,17 @@ typedef struct {
     AccessCache *access;
 } Realm;
 
+/* A provider's tokens name no realm, so they are good for one only. */
+typedef struct {
+    const Oidc *provider; /* NULL if there is none */
+    const char *realm;
+    bool exclusive; /* that realm has no tokens of its own */
+    bool allow_root;
+} ExternalSignIn;
+
 typedef struct {
     Features features;
+    ExternalSignIn external;
     int64_t token_lifetime_ms;
     int64_t undrop_window_ms;
     size_t cache_bytes;
@@ -28,6 +39,9 @@ typedef struct {
     GPtrArray *realms; /* those that are served; the first is the default */
     MetadataCache *cache;
     CommitQueue *queue;
+    /* Failed logins. Made-up client ids are counted apart, so they cannot displace real ones. */
+    Throttle *known_clients;
+    Throttle *unknown_clients;
 } Service;
 
 /* `db` and `roots` must outlive the service. */

@@ -9,6 +9,7 @@ void connection_clear(Connection *connection)
     g_clear_pointer(&connection->uri, g_free);
     g_clear_pointer(&connection->credential, g_free);
     g_clear_pointer(&connection->warehouse, g_free);
+    g_clear_pointer(&connection->ca_file, g_free);
     g_clear_pointer(&connection->data_dir, g_free);
 }
 
@@ -21,6 +22,8 @@ GOptionEntry *connection_flags(Connection *connection)
           "Sign in with this client id and secret", "ID:SECRET" },
         { "warehouse", 0, 0, G_OPTION_ARG_FILENAME, &connection->warehouse,
           "The catalog's name on the server", "CATALOG" },
+        { "ca-cert", 0, 0, G_OPTION_ARG_FILENAME, &connection->ca_file,
+          "Trust this certificate for an https URI", "FILE" },
         { "data-dir", 0, 0, G_OPTION_ARG_FILENAME, &connection->data_dir,
           "Without --uri, use this directory's server, as root", "DIR" },
         { "json", 0, 0, G_OPTION_ARG_NONE, &connection->json, "Print JSON" },
@@ -68,7 +71,11 @@ bool connection_complete(Connection *connection, GError **error)
         connection->uri = g_strdup(own_uri);
     if (!connection->uri)
         return false;
-    if (connection->credential || g_strcmp0(connection->uri, own_uri) != 0)
+    if (g_strcmp0(connection->uri, own_uri) != 0)
+        return true;
+    if (!connection->ca_file && g_str_has_prefix(own_uri, "https:"))
+        connection->ca_file = g_build_filename(data_dir, CERTIFICATE_FILE, NULL);
+    if (connection->credential)
         return true;
 
     g_auto(RootCredential) root = { 0 };

@@ -7,6 +7,7 @@ typedef struct {
     char *uri;        /* with no slash at its end */
     char *credential; /* ID:SECRET; NULL for a catalog that asks for none */
     char *warehouse;  /* NULL leaves the choice to the server */
+    char *ca_file;    /* NULL for the system's authorities */
     char *data_dir;
     gboolean json;
 } Connection;
@@ -19,6 +20,6 @@ GOptionEntry *connection_flags(Connection *connection);
 
 /*
  * After flags_parse(), fills in what is unset from the server that the data directory belongs to.
- * That server's root secret is used for its own URI only.
+ * That server's root secret and certificate are used for its own URI only.
  */
 bool connection_complete(Connection *connection, GError **error);

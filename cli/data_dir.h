@@ -3,6 +3,9 @@
 
 #include "base/error.h"
 
+/* A copy of the server's TLS certificate, which the client subcommands trust. */
+#define CERTIFICATE_FILE "certificate.pem"
+
 /* A new absolute path, for the value of --data-dir or for NULL. */
 char *data_dir_path(const char *given);
 

@@ -224,6 +224,7 @@ bool command_ingest(int argc, char **argv, GError **error)
 
     g_autoptr(RestClient) client =
         rest_client_new(connection.uri, connection.credential, connection.warehouse);
+    rest_client_trust(client, connection.ca_file);
     g_autoptr(Ingest) ingest = ingest_new(&(IngestOptions){
         .client = client,
         .table = name,

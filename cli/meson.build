@@ -7,4 +7,5 @@ sources += files(
   'root_credentials.c',
   'serve.c',
   'serve_settings.c',
+  'sign_in_flags.c',
 )

@@ -85,12 +85,16 @@ static bool allow_file_roots(LocalRoots *roots, const ServeSettings *settings, G
     if (feature_enabled(&settings->service.features, ALLOW_INSECURE_STORAGE_TYPES, NULL) &&
         !local_roots_allow(roots, "/", error))
         return false;
-    return local_roots_hide(roots, settings->data_dir, error);
+    return local_roots_hide(roots, settings->data_dir, error) &&
+           (!settings->tls_key || local_roots_hide(roots, settings->tls_key, error));
 }
 
 static bool announce(const Server *server, const ServeSettings *settings, GError **error)
 {
     g_autofree char *uri = g_strconcat(server_url(server), "/api/catalog", NULL);
+    if (settings->tls &&
+        !data_dir_write(settings->data_dir, CERTIFICATE_FILE, settings->tls->certificate, error))
+        return false;
     if (!data_dir_write_uri(settings->data_dir, uri, error))
         return false;
 
@@ -122,7 +126,8 @@ static bool run(const Service *service, const ServeSettings *settings, GError **
     sigaddset(&signals, SIGINT);
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
 
-    const ServerSettings http = { settings->listen, settings->health_listen, settings->max_body };
+    const ServerSettings http = { settings->listen, settings->health_listen, settings->max_body,
+                                  settings->tls };
     g_autoptr(Server) server = server_start(service, &http, error);
     if (!server || !announce(server, settings, error))
         return false;

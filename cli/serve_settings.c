@@ -16,6 +16,9 @@ void serve_settings_clear(ServeSettings *settings)
     g_strfreev(settings->realms);
     g_strfreev(settings->file_roots);
     g_clear_pointer(&settings->default_catalog, location_unref);
+    g_free(settings->tls_key);
+    g_clear_pointer(&settings->tls, tls_free);
+    sign_in_flags_clear(&settings->sign_in);
 }
 
 static bool read_duration(const char *flag, const char *text, int64_t minimum, int64_t *ms,
@@ -65,6 +68,16 @@ static bool check_realms(ServeSettings *settings, GError **error)
     return root_credentials_check((const char *const *)settings->realms, error);
 }
 
+static bool read_tls(ServeSettings *settings, const char *certificate, GError **error)
+{
+    if (!certificate && !settings->tls_key)
+        return true;
+    if (!certificate || !settings->tls_key)
+        return fail(error, ERR_USAGE, "--tls-cert and --tls-key go together");
+    settings->tls = tls_load(certificate, settings->tls_key, error);
+    return settings->tls != NULL;
+}
+
 bool serve_settings_read(ServeSettings *settings, int argc, char **argv, GError **error)
 {
     g_autofree char *data_dir = NULL;
@@ -73,6 +86,7 @@ bool serve_settings_read(ServeSettings *settings, int argc, char **argv, GError 
     g_autofree char *cache_size = NULL;
     g_autofree char *token_lifetime = NULL;
     g_autofree char *undrop_window = NULL;
+    g_autofree char *tls_cert = NULL;
     g_auto(GStrv) features = NULL;
     const GOptionArg one = G_OPTION_ARG_FILENAME;
     const GOptionArg many = G_OPTION_ARG_FILENAME_ARRAY;
@@ -81,6 +95,9 @@ bool serve_settings_read(ServeSettings *settings, int argc, char **argv, GError 
           "HOST:PORT" },
         { "health-listen", 0, 0, one, &settings->health_listen,
           "Address of /q/health (127.0.0.1:8182)", "HOST:PORT" },
+        { "tls-cert", 0, 0, one, &tls_cert, "Serve the API over HTTPS with this PEM chain",
+          "FILE" },
+        { "tls-key", 0, 0, one, &settings->tls_key, "The certificate's PEM key", "FILE" },
         { "data-dir", 0, 0, one, &data_dir, "Where state is kept ($XDG_DATA_HOME/kochab)", "DIR" },
         { "database", 0, 0, one, &settings->database, "Use PostgreSQL instead of SQLite",
           "postgresql://..." },
@@ -99,8 +116,9 @@ bool serve_settings_read(ServeSettings *settings, int argc, char **argv, GError 
           "DURATION" },
         { 0 },
     };
+    g_autofree GOptionEntry *sign_in = sign_in_flags(&settings->sign_in);
     const Usage usage = {
-        "serve", NULL, "Runs the catalog server until SIGTERM or Ctrl-C.", { flags }
+        "serve", NULL, "Runs the catalog server until SIGTERM or Ctrl-C.", { flags, sign_in }
     };
     g_auto(GStrv) operands = flags_parse(&usage, argc, argv, error);
     if (!operands)
@@ -122,5 +140,8 @@ bool serve_settings_read(ServeSettings *settings, int argc, char **argv, GError 
                          error) &&
            read_duration("--undrop-window", undrop_window, 0, &service->undrop_window_ms, error) &&
            features_parse(&service->features, features, error) &&
-           read_default_catalog(settings, default_catalog, error) && check_realms(settings, error);
+           read_default_catalog(settings, default_catalog, error) &&
+           check_realms(settings, error) && read_tls(settings, tls_cert, error) &&
+           sign_in_flags_apply(&settings->sign_in, (const char *const *)settings->realms,
+                               &service->external, error);
 }

@@ -1,6 +1,7 @@
 /* The settings of `kochab serve`, read from flags and the environment, and checked. */
 #pragma once
 
+#include "cli/sign_in_flags.h"
 #include "server/server.h"
 
 typedef struct {
@@ -12,10 +13,13 @@ typedef struct {
     GStrv realms;
     GStrv file_roots;
     Location *default_catalog; /* NULL for none */
+    char *tls_key;             /* the file */
+    Tls *tls;                  /* NULL for plain HTTP */
+    SignInFlags sign_in;
     ServiceSettings service;
 } ServeSettings;
 
-/* Fails with ERR_USAGE, and touches nothing on disk. */
+/* Fails with ERR_USAGE, and changes nothing on disk. */
 bool serve_settings_read(ServeSettings *settings, int argc, char **argv, GError **error);
 
 void serve_settings_clear(ServeSettings *settings);

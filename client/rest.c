@@ -52,6 +52,11 @@ void rest_client_free(RestClient *client)
     g_free(client);
 }
 
+void rest_client_trust(RestClient *client, const char *ca_file)
+{
+    http_client_trust(client->http, ca_file);
+}
+
 static HttpResponse *send_once(RestClient *client, const Request *request, GError **error)
 {
     g_autoptr(GBytes) body =

@@ -15,6 +15,9 @@ RestClient *rest_client_new(const char *uri, const char *credential, const char 
 void rest_client_free(RestClient *client);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RestClient, rest_client_free)
 
+/* As http_client_trust(). */
+void rest_client_trust(RestClient *client, const char *ca_file);
+
 /*
  * Calls `path`, which is encoded and lies below /v1/{prefix}/, and gives the answer: an empty
  * object if it has no body. `body` may be NULL. An expired token is replaced, and a catalog that

@@ -2,6 +2,7 @@
 
 #include "base/digest.h"
 #include "catalog/idempotency.h"
+#include "catalog/login.h"
 #include "iceberg/codec.h"
 #include "server/iceberg_routes.h"
 #include "server/url.h"
@@ -13,7 +14,7 @@ static bool authenticate(Request *request, GError **error)
     if (!token)
         return fail(error, ERR_UNAUTHORIZED,
                     "This route needs a bearer token; get one from /api/catalog/v1/oauth/tokens");
-    return call_authenticate(&request->call, token, error);
+    return login_with_bearer(&request->call, token, error);
 }
 
 static bool wants_delegation(const Request *request)

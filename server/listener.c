@@ -6,6 +6,8 @@
 
 #define IDLE_SECONDS 120U
 #define THREAD_STACK_BYTES ((size_t)2 * 1024 * 1024)
+/* TLS 1.2 and up, with forward secrecy. */
+#define TLS_PRIORITIES "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2:-RSA"
 
 struct Listener {
     struct MHD_Daemon *daemon;
@@ -53,7 +55,7 @@ static int open_socket(const char *address, GError **error)
     return -1;
 }
 
-static char *url_of(int fd)
+static char *url_of(int fd, const Tls *tls)
 {
     struct sockaddr_storage bound = { 0 };
     socklen_t length = sizeof bound;
@@ -64,12 +66,18 @@ static char *url_of(int fd)
         getnameinfo((struct sockaddr *)&bound, length, host, sizeof host, port, sizeof port,
                     NI_NUMERICHOST | NI_NUMERICSERV) != 0)
         g_error("a bound socket has no address");
-    if (bound.ss_family == AF_INET6)
-        return g_strdup_printf("http://[%s]:%s", g_str_equal(host, "::") ? "::1" : host, port);
-    return g_strdup_printf("http://%s:%s", g_str_equal(host, "0.0.0.0") ? "127.0.0.1" : host, port);
+
+    const char *any = bound.ss_family == AF_INET6 ? "::" : "0.0.0.0";
+    const char *loopback = bound.ss_family == AF_INET6 ? "::1" : "127.0.0.1";
+    const char *address = g_str_equal(host, any) ? loopback : host;
+    g_autofree char *name = tls ? tls_host_for(tls, address) : g_strdup(address);
+    const char *scheme = tls ? "https" : "http";
+    if (strchr(name, ':'))
+        return g_strdup_printf("%s://[%s]:%s", scheme, name, port);
+    return g_strdup_printf("%s://%s:%s", scheme, name, port);
 }
 
-Listener *listener_start(const char *address, unsigned max_connections,
+Listener *listener_start(const char *address, const Tls *tls, unsigned max_connections,
                          MHD_AccessHandlerCallback handler, void *context,
                          const struct MHD_OptionItem *options, GError **error)
 {
@@ -79,15 +87,24 @@ Listener *listener_start(const char *address, unsigned max_connections,
 
     /* Handlers block on storage and the database, which would stall an event loop's other clients.
      */
-    unsigned flags = MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC;
-    g_autofree char *url = url_of(fd);
-    struct MHD_Daemon *daemon =
-        MHD_start_daemon(flags, 0, NULL, NULL, handler, context, MHD_OPTION_LISTEN_SOCKET, fd,
-                         MHD_OPTION_CONNECTION_LIMIT, max_connections,
-                         MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_THREAD_STACK_SIZE,
-                         THREAD_STACK_BYTES, MHD_OPTION_ARRAY, options, MHD_OPTION_END);
+    unsigned flags = MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC |
+                     (tls ? MHD_USE_TLS : 0);
+    const struct MHD_OptionItem plain[] = { { MHD_OPTION_END } };
+    const struct MHD_OptionItem secure[] = {
+        { MHD_OPTION_HTTPS_MEM_CERT, 0, tls ? tls->certificate : NULL },
+        { MHD_OPTION_HTTPS_MEM_KEY, 0, tls ? tls->key : NULL },
+        { MHD_OPTION_HTTPS_PRIORITIES, 0, TLS_PRIORITIES },
+        { MHD_OPTION_END },
+    };
+    g_autofree char *url = url_of(fd, tls);
+    struct MHD_Daemon *daemon = MHD_start_daemon(
+        flags, 0, NULL, NULL, handler, context, MHD_OPTION_LISTEN_SOCKET, fd,
+        MHD_OPTION_CONNECTION_LIMIT, max_connections, MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS,
+        MHD_OPTION_THREAD_STACK_SIZE, THREAD_STACK_BYTES, MHD_OPTION_ARRAY, options,
+        MHD_OPTION_ARRAY, tls ? secure : plain, MHD_OPTION_END);
     if (!daemon)
-        return fail_null(error, ERR_IO, "Cannot start the HTTP server on %s", address);
+        return fail_null(error, ERR_IO, "Cannot start the %s server on %s", tls ? "HTTPS" : "HTTP",
+                         address);
 
     Listener *listener = g_new0(Listener, 1);
     *listener = (Listener){ daemon, g_steal_pointer(&url), -1 };

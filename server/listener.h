@@ -3,19 +3,19 @@
 
 #include <microhttpd.h>
 
-#include "base/error.h"
+#include "server/tls.h"
 
 typedef struct Listener Listener;
 
 /*
  * `address` is HOST:PORT or [IPV6]:PORT, and port 0 takes any free one. `options` are added to
- * the common ones, and end in MHD_OPTION_END.
+ * the common ones, and end in MHD_OPTION_END. With `tls`, it speaks only HTTPS.
  */
-Listener *listener_start(const char *address, unsigned max_connections,
+Listener *listener_start(const char *address, const Tls *tls, unsigned max_connections,
                          MHD_AccessHandlerCallback handler, void *context,
                          const struct MHD_OptionItem *options, GError **error);
 
-/* http://HOST:PORT, as a client on this machine reaches it. */
+/* http://HOST:PORT or https://HOST:PORT, as a client on this machine reaches it. */
 const char *listener_url(const Listener *listener);
 
 /* Refuses new connections, and goes on serving the open ones. */

@@ -12,5 +12,6 @@ sources += files(
   'request.c',
   'route.c',
   'server.c',
+  'tls.c',
   'url.c',
 )

@@ -1,6 +1,9 @@
 #include "server/oauth.h"
 
+#include <netinet/in.h>
+
 #include "base/clock.h"
+#include "base/digest.h"
 #include "catalog/login.h"
 #include "server/url.h"
 
@@ -43,6 +46,20 @@ static bool read_basic(const Request *request, json_t *form)
     return true;
 }
 
+/* The peer's address. An IPv6 host may have a whole /64, so only that half counts. */
+static char *origin_of(const Request *request)
+{
+    const void *peer =
+        MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)
+            ->client_addr;
+    const struct sockaddr_in *v4 = peer;
+    if (v4->sin_family == AF_INET)
+        return hex_encode(&v4->sin_addr, sizeof v4->sin_addr);
+
+    const struct in6_addr *v6 = &((const struct sockaddr_in6 *)peer)->sin6_addr;
+    return hex_encode(v6, IN6_IS_ADDR_V4MAPPED(v6) ? sizeof *v6 : sizeof *v6 / 2);
+}
+
 static Reply *grant_for_secret(Request *request, const json_t *form, const Scope *scope,
                                GError **error)
 {
@@ -52,7 +69,9 @@ static Reply *grant_for_secret(Request *request, const json_t *form, const Scope
         return refuse(400, "invalid_client",
                       "Send client_id and client_secret; a credential is ID:SECRET");
 
-    g_autofree char *token = login_with_secret(&request->call, client_id, secret, scope, error);
+    g_autofree char *origin = origin_of(request);
+    g_autofree char *token =
+        login_with_secret(&request->call, origin, client_id, secret, scope, error);
     if (error_is(*error, ERR_UNAUTHORIZED))
         return refuse(401, "unauthorized_client", (*error)->message);
     return token ? grant(request, token) : NULL;
@@ -83,6 +102,10 @@ static Reply *grant_for_token(Request *request, const json_t *form, const Scope 
 
 static Reply *answer(Request *request, GError **error)
 {
+    if (!login_issues_tokens(&request->call))
+        return refuse(400, "unsupported_grant_type",
+                      "This realm issues no tokens; get one from its OIDC provider");
+
     g_autoptr(json_t) form = url_parse_form(request->body->str, request->body->len, error);
     if (!form)
         return refuse(400, "invalid_request", (*error)->message);

@@ -86,10 +86,10 @@ Server *server_start(const Service *service, const ServerSettings *settings, GEr
         { MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)on_request_end, server },
         { MHD_OPTION_END },
     };
-    server->api =
-        listener_start(settings->listen, MAX_CONNECTIONS, on_request, server, callbacks, error);
+    server->api = listener_start(settings->listen, settings->tls, MAX_CONNECTIONS, on_request,
+                                 server, callbacks, error);
     if (server->api)
-        server->health = listener_start(settings->health_listen, MAX_HEALTH_CONNECTIONS,
+        server->health = listener_start(settings->health_listen, NULL, MAX_HEALTH_CONNECTIONS,
                                         on_health_request, server, none, error);
     return server->health ? g_steal_pointer(&server) : NULL;
 }

@@ -2,11 +2,13 @@
 #pragma once
 
 #include "catalog/service.h"
+#include "server/tls.h"
 
 typedef struct {
     const char *listen;
     const char *health_listen;
     size_t max_body;
+    const Tls *tls; /* for the API; NULL for plain HTTP */
 } ServerSettings;
 
 typedef struct Server Server;
@@ -14,7 +16,7 @@ typedef struct Server Server;
 /* `service` must outlive the server. */
 Server *server_start(const Service *service, const ServerSettings *settings, GError **error);
 
-/* http://HOST:PORT of each listener. */
+/* The URL of each listener. */
 const char *server_url(const Server *server);
 const char *server_health_url(const Server *server);
 

@@ -1,0 +1,2 @@
+under_test = 'auth'
+suites += ['oidc_keys', 'throttle']
