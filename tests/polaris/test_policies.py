@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from tests.polaris.calls import (
     COMPACTION,
     ENABLED,
@@ -13,6 +15,7 @@ from tests.polaris.calls import (
     policies,
     target,
 )
+from tests.support.admin import Admin
 from tests.support.api import path_of
 from tests.support.tables import create_namespace, create_table, create_view, identifier
 
@@ -173,3 +176,24 @@ def test_dropped_targets_neither_hold_a_policy_nor_pass_it_to_a_namesake(server,
     assert applicable(api, "db", "t") == {}
     api.ok("DELETE", policy)
     assert server.sql("SELECT count(*) FROM policy_attachment") == [["0"]]
+
+
+@pytest.mark.parametrize(
+    ("kind", "where"), [("CATALOG", ()), ("NAMESPACE", ("db",)), ("TABLE", ("db", "t"))]
+)
+def test_attaching_and_detaching_take_a_privilege_on_each_side(server, api, kind, where):
+    create_namespace(api, "db")
+    create_table(api, "db", "t")
+    mappings = create_policy(api, "db", "p") + "/mappings"
+    admin = Admin(api)
+
+    for method, verb in ("PUT", "ATTACH"), ("POST", "DETACH"):
+        user = admin.create_user()
+        caller = server.api(user.credential)
+        admin.grant("default", user.name, f"POLICY_{verb}", "db", policy="p")
+        caller.refused(403, method, mappings, target(*where))
+        leaf = {"table": "t"} if kind == "TABLE" else {}
+        admin.grant("default", user.name, f"{kind}_{verb}_POLICY", *where[:1], **leaf)
+        caller.ok(method, mappings, target(*where))
+        admin.revoke("default", user.name, f"POLICY_{verb}", "db", policy="p")
+        caller.refused(403, method, mappings, target(*where))
