@@ -1,4 +1,5 @@
 from tests.polaris.calls import create_generic, generic_request, generics, policies
+from tests.support.admin import Admin
 from tests.support.api import path_of
 from tests.support.tables import (
     commit_staged,
@@ -118,6 +119,16 @@ def test_no_table_lands_on_a_generic_tables_files_even_after_its_drop(server, ap
     api.ok("DELETE", generics(api, "db") + "/g")
     assert create_table(api, "db", "t")["metadata"]["location"] != folder
     assert create_generic(api, "db", "g", folder)["base-location"] == folder
+
+
+def test_a_dropped_generic_table_does_not_hold_up_its_catalogs_drop(server, api):
+    create_namespace(api, "db")
+    create_generic(api, "db", "g", server.warehouse / "db/g")
+    api.ok("DELETE", generics(api, "db") + "/g")
+    api.ok("DELETE", path_of("db"))
+
+    Admin(api).ok("DELETE", "catalogs", "default")
+    assert Admin(api).ok("GET", "catalogs") == {"catalogs": []}
 
 
 def endpoints(api) -> list[str]:
