@@ -59,7 +59,7 @@ static bool walk(const char *pattern, const char *path, json_t *captures)
 
         size_t name_length = strcspn(pattern, "}") - 1;
         size_t length = strcspn(path, "/");
-        if (length == 0)
+        if (!*path)
             return false;
         if (captures) {
             g_autofree char *name = g_strndup(pattern + 1, name_length);
