@@ -124,7 +124,7 @@ static bool plan(Call *call, Swap *swap, Attempt *attempt, GError **error)
         if (!conn || !check_claims(call, conn, swap, attempt, error))
             return false;
     }
-    if (attempt->registered_as || attempt->staged)
+    if (attempt->registered_as)
         return true;
 
     const char *previous = attempt->at->leaf ? attempt->at->leaf->metadata_location : NULL;
@@ -144,6 +144,9 @@ static bool write_file(Attempt *attempt, GError **error)
         g_ptr_array_extend(folders, attempt->at->leaf->claims, NULL, NULL);
 
     g_autoptr(Storage) storage = warehouse_storage(attempt->at->warehouse, folders);
+    /* A staged table gets no file, but DuckDB writes manifests only into a folder that exists. */
+    if (attempt->staged)
+        return storage_make_parent(storage, attempt->file.location, error);
     if (!storage_create(storage, attempt->file.location, attempt->content, error))
         return false;
     attempt->written_to = g_steal_pointer(&storage);

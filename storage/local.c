@@ -180,6 +180,16 @@ bool local_create(const LocalRoots *roots, const Location *file, GBytes *content
     return false;
 }
 
+bool local_make_parent(const LocalRoots *roots, const Location *file, GError **error)
+{
+    Target target;
+    if (!find_target(roots, file, &target, error))
+        return false;
+
+    g_auto(Fd) folder = open_parent(&target, target.path, true);
+    return folder >= 0 || fail_errno("make the folder of", file, error);
+}
+
 bool local_delete(const LocalRoots *roots, const Location *file, GError **error)
 {
     Target target;

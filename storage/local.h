@@ -7,4 +7,5 @@ GBytes *local_read(const LocalRoots *roots, const Location *file, size_t limit, 
 GBytes *local_read_range(const LocalRoots *roots, const Location *file, uint64_t offset,
                          size_t length, GError **error);
 bool local_create(const LocalRoots *roots, const Location *file, GBytes *content, GError **error);
+bool local_make_parent(const LocalRoots *roots, const Location *file, GError **error);
 bool local_delete(const LocalRoots *roots, const Location *file, GError **error);

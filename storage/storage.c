@@ -56,6 +56,13 @@ bool storage_create(const Storage *storage, const Location *file, GBytes *conten
     return admit(storage, file, error) && local_create(storage->roots, file, content, error);
 }
 
+bool storage_make_parent(const Storage *storage, const Location *file, GError **error)
+{
+    /* An object store has no folders. */
+    return !location_is_local(file) ||
+           (admit(storage, file, error) && local_make_parent(storage->roots, file, error));
+}
+
 bool storage_delete(const Storage *storage, const Location *file, GError **error)
 {
     return admit(storage, file, error) && local_delete(storage->roots, file, error);

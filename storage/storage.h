@@ -29,5 +29,8 @@ GBytes *storage_read_range(const Storage *storage, const Location *file, uint64_
 /* Writes a new file, never over an old one. On success it survives a power cut. */
 bool storage_create(const Storage *storage, const Location *file, GBytes *content, GError **error);
 
+/* Makes the folders above `file`, for a client that writes beside it and makes none itself. */
+bool storage_make_parent(const Storage *storage, const Location *file, GError **error);
+
 /* Succeeds if the file is gone afterwards, so it is safe to repeat. */
 bool storage_delete(const Storage *storage, const Location *file, GError **error);
