@@ -81,10 +81,29 @@ void deleter_free(Deleter *deleter)
     g_free(deleter);
 }
 
+static bool may_delete(const Deleter *deleter, const Location *file)
+{
+    return storage_reaches(deleter->storage, file) && !json_object_get(deleter->spared, file->text);
+}
+
+/* Hadoop, and so Spark, keeps .NAME.crc beside each local file. One that stays does no harm. */
+static void delete_checksum(const Deleter *deleter, const Location *file)
+{
+    const char *name = strrchr(file->text, '/') + 1;
+    g_autofree char *text =
+        g_strdup_printf("%.*s.%s.crc", (int)(name - file->text), file->text, name);
+    g_autoptr(Location) checksum = location_parse_file(text, NULL);
+
+    if (checksum && may_delete(deleter, checksum))
+        storage_delete(deleter->storage, checksum, NULL);
+}
+
 bool deleter_delete(Deleter *deleter, const Location *file, GError **error)
 {
-    if (!storage_reaches(deleter->storage, file) || json_object_get(deleter->spared, file->text))
+    if (!may_delete(deleter, file))
         return true;
+    if (location_is_local(file))
+        delete_checksum(deleter, file);
     return storage_delete(deleter->storage, file, error);
 }
 
