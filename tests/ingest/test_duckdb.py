@@ -1,23 +1,16 @@
 """Format version 3 and merge-on-read deletes, which DuckDB writes and PyIceberg does not."""
 
-from importlib.resources import files
-from pathlib import Path
-
-import duckdb
 import pytest
 from pyiceberg.types import TimestamptzNanoType
 
 from tests.ingest.job import entry, local, schema
+from tests.support import duck
 
 
 @pytest.fixture
 def sql(job):
     """Runs a statement, in which {} is the job's table."""
-    config = {"autoinstall_known_extensions": False, "allow_community_extensions": False}
-    with duckdb.connect(config=config) as db:
-        for name in ("httpfs", "avro", "iceberg"):
-            package = Path(str(files(f"duckdb_extension_{name}")))
-            db.execute(f"LOAD '{next(package.rglob('*.duckdb_extension'))}'")
+    with duck.connect() as db:
         db.execute(
             f"ATTACH 'default' AS lake (TYPE iceberg, ENDPOINT '{job.server.uri}',"
             f" TOKEN '{job.server.token()}', ACCESS_DELEGATION_MODE 'none')"

@@ -150,6 +150,26 @@
               <outputFile>${project.build.directory}/classpath.txt</outputFile>
             </configuration>
           </execution>
+          <execution>
+            <!-- For PySpark. It has its own copy of Iceberg, so it stays off the class path. -->
+            <id>spark</id>
+            <phase>compile</phase>
+            <goals>
+              <goal>copy</goal>
+            </goals>
+            <configuration>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>org.apache.iceberg</groupId>
+                  <artifactId>iceberg-spark-runtime-4.1_2.13</artifactId>
+                  <version>1.12.0</version>
+                  <overWrite>true</overWrite>
+                  <destFileName>iceberg-spark-runtime.jar</destFileName>
+                </artifactItem>
+              </artifactItems>
+              <outputDirectory>${project.build.directory}</outputDirectory>
+            </configuration>
+          </execution>
         </executions>
       </plugin>
     </plugins>
