@@ -24,7 +24,7 @@ LOCAL = {
 
 @pytest.fixture(scope="session")
 def start_spark(tmp_path_factory):
-    """One Spark serves the whole run. Each call gives a view of it that has one server's catalog."""
+    """One Spark serves the whole run. Each call gives a view of it with one server's catalog."""
     class_path()  # the build also fetches the runtime jar
     os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
     builder = SparkSession.builder.config(map=LOCAL)

@@ -79,7 +79,8 @@ def test_columns_are_added_renamed_and_dropped(sql):
 
 def test_hidden_partitioning_changes_from_day_to_hour(sql, namespace):
     sql(
-        "CREATE TABLE t (id INT, ts TIMESTAMP) USING iceberg PARTITIONED BY (bucket(4, id), day(ts))"
+        "CREATE TABLE t (id INT, ts TIMESTAMP) USING iceberg"
+        " PARTITIONED BY (bucket(4, id), day(ts))"
     )
     sql("INSERT INTO t VALUES (34, TIMESTAMP '1970-01-02 05:30'), (1, TIMESTAMP '1970-01-03')")
     sql("ALTER TABLE t REPLACE PARTITION FIELD ts_day WITH hour(ts)")
@@ -152,9 +153,8 @@ def test_the_metadata_tables_show_a_rollback(sql, namespace, snapshots):
         (first, "append"),
         (second, "append"),
     ]
-    assert sql(
-        f"SELECT snapshot_id, is_current_ancestor FROM {namespace}.t.history ORDER BY made_current_at"
-    ) == [
+    history = f"{namespace}.t.history ORDER BY made_current_at"
+    assert sql(f"SELECT snapshot_id, is_current_ancestor FROM {history}") == [
         (first, True),
         (second, True),
         (third, False),
