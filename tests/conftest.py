@@ -12,6 +12,13 @@ from tests.support.server import Server  # noqa: E402
 
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 
+collect_ignore = [] if "SHARED_DIR" in os.environ else ["shared"]
+
+
+def pytest_configure(config):
+    if "SHARED_DIR" in os.environ:
+        config.pluginmanager.import_plugin("tests.shared.answers")
+
 
 @pytest.fixture(scope="session")
 def postgres():
