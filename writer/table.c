@@ -124,19 +124,6 @@ GBytes *table_read_manifest(const Table *table, const ManifestFile *manifest, GE
     return read_avro(table, manifest->path, error);
 }
 
-/*
- * Building on a list that was cut short would drop the files that it lost for good. Only the total
- * of data files can tell: DuckDB goes on counting the deletion vectors that it has replaced.
- */
-static bool check_list_is_whole(const Table *table, GError **error)
-{
-    const char *key = "total-data-files";
-    json_t *total = json_object_get(json_object_get(table->snapshot, "summary"), key);
-    g_autoptr(json_t) trusted = json_pack("{s{sO*}}", "summary", key, total);
-
-    return manifest_list_check_totals(table->manifests, trusted, error);
-}
-
 static bool read_main(Table *table, GError **error)
 {
     const json_t *main = json_object_get(json_object_get(table->head, "refs"), "main");
@@ -154,7 +141,8 @@ static bool read_main(Table *table, GError **error)
         return false;
 
     table->manifests = manifest_list_read(file, error);
-    if (table->manifests && check_list_is_whole(table, error))
+    /* Building on a list that was cut short would drop the files that it lost for good. */
+    if (table->manifests && manifest_list_check_totals(table->manifests, table->snapshot, error))
         return true;
     g_prefix_error(error, "%s: ", path);
     return false;

@@ -191,10 +191,9 @@ GPtrArray *manifest_list_read(GBytes *file, GError **error)
     return g_steal_pointer(&manifests);
 }
 
-static bool check_total(const GPtrArray *manifests, ManifestContent content, const json_t *summary,
-                        const char *key, GError **error)
+bool manifest_list_check_totals(const GPtrArray *manifests, const json_t *snapshot, GError **error)
 {
-    const char *text = json_get_string(summary, key);
+    const char *text = json_get_string(json_object_get(snapshot, "summary"), "total-data-files");
     int64_t total = text ? g_ascii_strtoll(text, NULL, 10) : 0;
     int64_t listed = 0;
 
@@ -204,21 +203,13 @@ static bool check_total(const GPtrArray *manifests, ManifestContent content, con
 
         if (files[ENTRY_ADDED] == MANIFEST_NONE || files[ENTRY_EXISTING] == MANIFEST_NONE)
             return true;
-        if (manifest->content == content)
+        if (manifest->content == MANIFEST_DATA)
             listed += files[ENTRY_ADDED] + files[ENTRY_EXISTING];
     }
-    return listed >= total ||
-           fail(error, ERR_CORRUPT,
-                "Manifest list holds %" PRId64 " files, but its snapshot has %s %" PRId64, listed,
-                key, total);
-}
-
-bool manifest_list_check_totals(const GPtrArray *manifests, const json_t *snapshot, GError **error)
-{
-    const json_t *summary = json_object_get(snapshot, "summary");
-
-    return check_total(manifests, MANIFEST_DATA, summary, "total-data-files", error) &&
-           check_total(manifests, MANIFEST_DELETES, summary, "total-delete-files", error);
+    return listed >= total || fail(error, ERR_CORRUPT,
+                                   "Manifest list holds %" PRId64
+                                   " data files, but its snapshot has total-data-files %" PRId64,
+                                   listed, total);
 }
 
 static json_t *number_text(int64_t number)

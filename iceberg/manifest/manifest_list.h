@@ -63,8 +63,12 @@ GPtrArray *manifest_list_read(GBytes *file, GError **error);
 
 /*
  * Avro has no end marker, so a list that was cut exactly between two blocks reads as a shorter
- * list. This finds that out: it is ERR_CORRUPT if `manifests` hold fewer live files than the
- * totals in the summary of `snapshot`. Call it before deleting a file because no list names it.
+ * list. This finds that out: it is ERR_CORRUPT if `manifests` hold fewer live data files than the
+ * summary of `snapshot` counts. Call it before building on a list, or deleting a file because no
+ * list names it.
+ *
+ * The count of delete files proves nothing: DuckDB goes on counting the deletion vectors that it
+ * has replaced, and later writers carry the excess on. So a cut that takes only those is missed.
  */
 bool manifest_list_check_totals(const GPtrArray *manifests, const json_t *snapshot, GError **error);
 
