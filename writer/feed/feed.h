@@ -34,7 +34,7 @@ typedef struct {
 /* Any member may be NULL. */
 typedef struct {
     const char *encoding; /* the user's --encoding */
-    /* From the last Feed of this source whose entries were all stored. */
+    /* From an earlier Feed of this source, which then stands in if the feed is unchanged. */
     const char *etag;
     const char *last_modified;
 } FeedOptions;
