@@ -4,12 +4,6 @@ from tests.ingest.job import Job
 from tests.support.proxy import Proxy
 
 
-@pytest.fixture(scope="session")
-def database():
-    """The writer sees only the REST API. Its races run on both databases."""
-    return "sqlite"
-
-
 @pytest.fixture(scope="module")
 def shared_server(start_module_server):
     return start_module_server()

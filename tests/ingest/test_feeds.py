@@ -15,6 +15,12 @@ from tests.support.program import ROOT, kochab
 MAX_BYTES = 64 << 20
 
 
+@pytest.fixture(scope="module")
+def database():
+    """These tests concern only how feeds are read."""
+    return "sqlite"
+
+
 def rss(title="Café", prolog="", link="one"):
     item = f"<item><guid>1</guid><title>{title}</title><link>{link}</link></item>"
     return f'{prolog}<rss version="2.0"><channel>{item}</channel></rss>'

@@ -9,11 +9,6 @@ from tests.ingest.job import rss, schema
 from tests.support.proxy import Reply
 
 
-@pytest.fixture(scope="module", params=["sqlite", "postgresql"])
-def database(request):
-    return request.param
-
-
 def refusal(status: int, kind: str = "CommitFailedException") -> Reply:
     error = {"message": "as the test says", "type": kind, "code": status}
     return Reply(status, json.dumps({"error": error}).encode())
