@@ -8,6 +8,8 @@ import pytest
 from tests.formats.driver import call
 from tests.support.java import java_command
 
+pytestmark = pytest.mark.jvm
+
 TEXT = {"id": 1, "name": "text", "type": "string", "required": False}
 TIME = {"id": 2, "name": "time", "type": "timestamptz", "required": False}
 PRICE = {"id": 3, "name": "price", "type": "decimal(9, 2)", "required": False}

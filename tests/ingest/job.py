@@ -72,8 +72,9 @@ class Job:
 
     def arguments(self, *extra, feeds=None, via=None) -> list[str]:
         """`via` is a proxy of the server."""
-        uri = (via or self.server).url + "/api/catalog"
-        connection = ["--uri", uri, "--credential", self.server.credential]
+        connection = ["--uri", via.url + "/api/catalog" if via else self.server.uri]
+        if self.server.credential:
+            connection += ["--credential", self.server.credential]
         arguments = ["ingest", *(feeds or [self.feed]), "--table", self.name, *connection, *extra]
         return list(map(str, arguments))
 
