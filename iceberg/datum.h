@@ -1,48 +1,25 @@
 /* Single values of Iceberg's primitive types, as partition tuples and Parquet rows hold them. */
 #pragma once
 
-#include "base/error.h"
+#include "iceberg/metadata/type.h"
 
-typedef enum {
-    /* Held in Datum.integer. Times count from the epoch, or from midnight. */
-    DATUM_BOOLEAN,
-    DATUM_INT,
-    DATUM_LONG,
-    DATUM_DATE,           /* days */
-    DATUM_TIME,           /* microseconds */
-    DATUM_TIMESTAMP,      /* microseconds */
-    DATUM_TIMESTAMPTZ,    /* microseconds */
-    DATUM_TIMESTAMP_NS,   /* nanoseconds */
-    DATUM_TIMESTAMPTZ_NS, /* nanoseconds */
+/* As type_parse(), but NULL, or a type whose values no Datum holds, is ERR_UNSUPPORTED. */
+bool datum_type_parse(const char *name, Type *type, GError **error);
 
-    /* Held in Datum.real. */
-    DATUM_FLOAT,
-    DATUM_DOUBLE,
+/* The bytes that a uuid, a fixed or a decimal is stored in. */
+size_t datum_type_size(const Type *type);
 
-    /* Held in Datum.data and Datum.size. */
-    DATUM_STRING,
-    DATUM_BINARY,
-    DATUM_UUID,
-    DATUM_FIXED,
-    DATUM_DECIMAL, /* unscaled, two's complement, big-endian */
-} DatumKind;
-
-typedef struct {
-    DatumKind kind;
-    int size; /* bytes of a uuid, a fixed or a decimal */
-    int precision;
-    int scale;
-} DatumType;
-
-/* Reads a type's name, such as "decimal(9, 2)". Any other type, or NULL, is ERR_UNSUPPORTED. */
-bool datum_type_parse(const char *name, DatumType *type, GError **error);
-
-/* A value, whose type is known from elsewhere. It owns nothing. All zeros is null. */
+/*
+ * A value, whose type is known from elsewhere. It owns nothing. All zeros is null.
+ *
+ * A date counts days, and a time or a timestamp counts microseconds or nanoseconds, from 1970 or
+ * from midnight. A decimal is unscaled, in two's complement, big-endian.
+ */
 typedef struct {
     bool present;
-    int64_t integer;
-    double real;
-    const char *data; /* not NUL-terminated */
+    int64_t integer;  /* a boolean, int, long, date, time or timestamp */
+    double real;      /* a float or double */
+    const char *data; /* a string, binary, uuid, fixed or decimal; not NUL-terminated */
     size_t size;
 } Datum;
 
@@ -63,13 +40,13 @@ static inline Datum datum_string(const char *text)
 }
 
 /* Whether a present value is in the range of `type`. A string must be UTF-8. */
-bool datum_fits(const DatumType *type, const Datum *value);
+bool datum_fits(const Type *type, const Datum *value);
 
 /* Orders two present values that fit `type`, as Iceberg does. Neither may be NaN. */
-int datum_compare(const DatumType *type, const Datum *a, const Datum *b);
+int datum_compare(const Type *type, const Datum *a, const Datum *b);
 
 /* Appends a present value that fits `type` in Iceberg's single-value form, the form of bounds. */
-void datum_serialize(GString *out, const DatumType *type, const Datum *value);
+void datum_serialize(GString *out, const Type *type, const Datum *value);
 
 /* The least and the greatest of some values, which it copies. It starts as all zeros. */
 typedef struct {
@@ -78,8 +55,8 @@ typedef struct {
 } DatumRange;
 
 /* Widens the range to hold a value that datum_compare() takes. */
-void datum_range_add(DatumRange *range, const DatumType *type, const Datum *value);
+void datum_range_add(DatumRange *range, const Type *type, const Datum *value);
 void datum_range_clear(DatumRange *range);
 
 /* One end of a range in single-value form, or NULL for null. */
-GBytes *datum_bound(const DatumType *type, const Datum *value);
+GBytes *datum_bound(const Type *type, const Datum *value);

@@ -31,46 +31,41 @@ json_t *columns_default_schema(void)
     return json_pack("{sssiso}", "type", "struct", "schema-id", 0, "fields", fields);
 }
 
-bool kind_is_nanoseconds(DatumKind kind)
+bool type_is_nanoseconds(TypeId type)
 {
-    return kind == DATUM_TIMESTAMP_NS || kind == DATUM_TIMESTAMPTZ_NS;
+    return type == TYPE_TIMESTAMP_NS || type == TYPE_TIMESTAMPTZ_NS;
 }
 
-static bool kind_is_timestamp(DatumKind kind)
-{
-    return kind == DATUM_TIMESTAMP || kind == DATUM_TIMESTAMPTZ || kind_is_nanoseconds(kind);
-}
-
-/* Null if the time is beyond what `kind` can hold. */
-static Datum timestamp(DatumKind kind, int64_t us)
+/* Null if the time is beyond what `type` can hold. */
+static Datum timestamp(TypeId type, int64_t us)
 {
     int64_t value = 0;
 
-    if (__builtin_mul_overflow(us, kind_is_nanoseconds(kind) ? 1000 : 1, &value))
+    if (__builtin_mul_overflow(us, type_is_nanoseconds(type) ? 1000 : 1, &value))
         return (Datum){ 0 };
     return datum_integer(value);
 }
 
-static Datum parse_default(DatumKind kind, const char *text)
+static Datum parse_default(TypeId type, const char *text)
 {
-    if (!text || kind == DATUM_STRING)
+    if (!text || type == TYPE_STRING)
         return datum_string(text);
 
     g_autoptr(GTimeZone) utc = g_time_zone_new_utc();
     g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(text, utc);
     if (!time)
         return (Datum){ 0 };
-    return timestamp(kind, g_date_time_to_unix(time) * G_USEC_PER_SEC +
+    return timestamp(type, g_date_time_to_unix(time) * G_USEC_PER_SEC +
                                g_date_time_get_microsecond(time));
 }
 
 static bool bind_column(Layout *layout, Column column, const json_t *field, GError **error)
 {
     const char *type_name = json_get_string(field, "type");
-    DatumType type;
+    Type type;
 
     if (!datum_type_parse(type_name, &type, NULL) ||
-        !(type.kind == DATUM_STRING || (columns[column].is_time && kind_is_timestamp(type.kind))))
+        !(type.id == TYPE_STRING || (columns[column].is_time && type_is_timestamp(type.id))))
         return fail(error, ERR_UNSUPPORTED, "column \"%s\" has %s%s, but must be a string%s",
                     columns[column].name, type_name ? "type " : "a nested type",
                     type_name ? type_name : "", columns[column].is_time ? " or a timestamp" : "");
@@ -78,9 +73,9 @@ static bool bind_column(Layout *layout, Column column, const json_t *field, GErr
     layout->present |= ONLY(column);
     layout->fields[column] = (Field){
         .id = (int32_t)json_get_int(field, "id"),
-        .kind = type.kind,
+        .type = type.id,
         .required = json_is_true(json_object_get(field, "required")),
-        .initial_default = parse_default(type.kind, json_get_string(field, "initial-default")),
+        .initial_default = parse_default(type.id, json_get_string(field, "initial-default")),
     };
     return true;
 }
@@ -159,14 +154,14 @@ bool layout_fill(const Layout *layout, const Feed *feed, const FeedEntry *entry,
 
     *row = (Row){ 0 };
     for (Column c = 0; c < COLUMN_COUNT; c++) {
-        DatumKind kind = layout->fields[c].kind;
+        TypeId type = layout->fields[c].type;
 
         if (!(layout->present & ONLY(c)))
             continue;
-        if (kind == DATUM_STRING) {
+        if (type == TYPE_STRING) {
             row->values[c] = datum_string(texts[c]);
         } else if (c == COLUMN_INGESTED_AT || entry->has_published) {
-            row->values[c] = timestamp(kind, c == COLUMN_PUBLISHED ? entry->published_us : now->us);
+            row->values[c] = timestamp(type, c == COLUMN_PUBLISHED ? entry->published_us : now->us);
             if (!row->values[c].present)
                 return fail(error, ERR_UNSUPPORTED, "column \"%s\" cannot hold the date %.100s",
                             columns[c].name, texts[c]);

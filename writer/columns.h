@@ -31,7 +31,7 @@ json_t *columns_default_schema(void);
 
 typedef struct {
     int32_t id;
-    DatumKind kind; /* a string or a timestamp */
+    TypeId type; /* a string or a timestamp */
     bool required;
     Datum initial_default; /* borrowed from the schema */
 } Field;
@@ -70,4 +70,4 @@ bool layout_fill(const Layout *layout, const Feed *feed, const FeedEntry *entry,
 /* A null in a required column is ERR_UNSUPPORTED. */
 bool layout_check_required(const Layout *layout, const Row *row, GError **error);
 
-bool kind_is_nanoseconds(DatumKind kind);
+bool type_is_nanoseconds(TypeId type);

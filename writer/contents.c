@@ -163,7 +163,7 @@ static char *describe_reading(const Table *table)
     for (Column c = 0; c < FINGERPRINT_COLUMNS; c++) {
         const Field *field = &table->layout.fields[c];
 
-        g_string_append_printf(text, "\n%" PRId32 " %d", field->id, field->kind);
+        g_string_append_printf(text, "\n%" PRId32 " %d", field->id, field->type);
         for (GStrv name = table->mapped_names[c]; name && *name; name++)
             g_string_append_printf(text, " %s", *name);
     }

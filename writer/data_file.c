@@ -56,7 +56,7 @@ static bool read_partition(const Scan *scan, const Field *field, Datum *value, G
             g_ascii_strcasecmp(json_get_string(partition, "transform"), "identity") == 0)
             return manifest_entry_partition(scan->entry,
                                             (int32_t)json_get_int(partition, "field-id"),
-                                            &(DatumType){ .kind = field->kind }, value, error);
+                                            &(Type){ .id = field->type }, value, error);
     }
     return true;
 }
@@ -66,7 +66,7 @@ static ParquetField parquet_field(const Table *table, Column column)
     return (ParquetField){
         .field_id = table->layout.fields[column].id,
         .names = (const char *const *)table->mapped_names[column],
-        .kind = table->layout.fields[column].kind,
+        .type = table->layout.fields[column].type,
     };
 }
 

@@ -46,8 +46,8 @@ static bool apply_positions(const Table *table, const ManifestEntry *entry, Dele
                             GError **error)
 {
     const ParquetField fields[] = {
-        { .field_id = FILE_PATH_FIELD, .kind = DATUM_STRING },
-        { .field_id = POS_FIELD, .kind = DATUM_LONG },
+        { .field_id = FILE_PATH_FIELD, .type = TYPE_STRING },
+        { .field_id = POS_FIELD, .type = TYPE_LONG },
     };
     g_autoptr(DataFile) file = data_file_open(table, entry, error);
 

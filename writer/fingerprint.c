@@ -12,11 +12,11 @@ static uint64_t hash_bytes(const void *data, size_t size)
     return hash ? hash : 1;
 }
 
-static uint64_t hash_value(DatumKind kind, const Datum *value)
+static uint64_t hash_value(TypeId type, const Datum *value)
 {
     if (!value->present)
         return 0;
-    if (kind == DATUM_STRING)
+    if (type == TYPE_STRING)
         return value->size ? hash_bytes(value->data, value->size) : 0;
     /* A time is its own hash, moved so that 1970 is not taken for no value. */
     return (uint64_t)value->integer ^ (uint64_t)INT64_MIN;
@@ -28,9 +28,9 @@ Fingerprint fingerprint_row(const Layout *layout, const Row *row)
 
     for (Column c = 0; c < FINGERPRINT_COLUMNS; c++) {
         const Field *field = &layout->fields[c];
-        uint64_t hash = hash_value(field->kind, &row->values[c]);
+        uint64_t hash = hash_value(field->type, &row->values[c]);
 
-        if (hash != hash_value(field->kind, &field->initial_default))
+        if (hash != hash_value(field->type, &field->initial_default))
             print.of[c] = hash;
     }
     return print;

@@ -1,21 +1,7 @@
 #include "writer/partition.h"
 
-typedef enum {
-    TRANSFORM_VOID,
-    TRANSFORM_IDENTITY,
-    TRANSFORM_YEAR,
-    TRANSFORM_MONTH,
-    TRANSFORM_DAY,
-    TRANSFORM_HOUR,
-    TRANSFORM_COUNT
-} Transform;
-
-static const char *const transform_names[TRANSFORM_COUNT] = {
-    "void", "identity", "year", "month", "day", "hour",
-};
-
 typedef struct {
-    Transform transform;
+    TransformId transform;
     Column source;
     int64_t ticks_per_second; /* of a timestamp source */
 } PartitionField;
@@ -30,27 +16,27 @@ static bool bind_field(const Layout *layout, const json_t *json, PartitionField 
 {
     const char *name = json_get_string(json, "name");
     const char *transform = json_get_string(json, "transform");
+    Transform parsed;
 
-    while (field->transform < TRANSFORM_COUNT &&
-           g_ascii_strcasecmp(transform, transform_names[field->transform]) != 0)
-        field->transform++;
-    if (field->transform == TRANSFORM_COUNT)
+    if (!transform_parse(transform, &parsed, NULL) || parsed.id == TRANSFORM_BUCKET ||
+        parsed.id == TRANSFORM_TRUNCATE || parsed.id == TRANSFORM_UNKNOWN)
         return fail(error, ERR_UNSUPPORTED,
                     "partition field \"%s\" uses %s; ingest supports identity, year, month, day, "
                     "hour and void",
                     name, transform);
 
+    field->transform = parsed.id;
     field->source = layout_find(layout, json_get_int(json, "source-id"));
     /* Every other column is null, and so is any transform of it. */
     if (field->source == COLUMN_COUNT) {
         field->transform = TRANSFORM_VOID;
         return true;
     }
-    DatumKind kind = layout->fields[field->source].kind;
-    if (field->transform >= TRANSFORM_YEAR && kind == DATUM_STRING)
+    TypeId type = layout->fields[field->source].type;
+    if (!transform_accepts(field->transform, type))
         return fail(error, ERR_UNSUPPORTED, "partition field \"%s\" takes the %s of a string", name,
                     transform);
-    field->ticks_per_second = G_USEC_PER_SEC * (kind_is_nanoseconds(kind) ? 1000 : 1);
+    field->ticks_per_second = G_USEC_PER_SEC * (type_is_nanoseconds(type) ? 1000 : 1);
     return true;
 }
 

@@ -137,10 +137,10 @@ void avro_put(GString *out, AvroKind kind, const Datum *value)
         put_zigzag(out, value->integer);
         break;
     case AVRO_FLOAT:
-        datum_serialize(out, &(DatumType){ DATUM_FLOAT }, value);
+        datum_serialize(out, &(Type){ TYPE_FLOAT }, value);
         break;
     case AVRO_DOUBLE:
-        datum_serialize(out, &(DatumType){ DATUM_DOUBLE }, value);
+        datum_serialize(out, &(Type){ TYPE_DOUBLE }, value);
         break;
     case AVRO_BYTES:
     case AVRO_STRING:

@@ -131,7 +131,7 @@ bool manifest_read(GBytes *file, const ManifestFile *manifest, ManifestVisitor v
            (!manifest || check_whole(manifest, g_bytes_get_size(file), reader.entries, error));
 }
 
-bool manifest_entry_partition(const ManifestEntry *entry, int32_t field_id, const DatumType *type,
+bool manifest_entry_partition(const ManifestEntry *entry, int32_t field_id, const Type *type,
                               Datum *value, GError **error)
 {
     const Record *file = &entry->record->file;

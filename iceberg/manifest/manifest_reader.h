@@ -36,7 +36,7 @@ typedef struct {
  * The entry's value, read as `type`, for the partition field with id `field_id` (1000 and up).
  * A field that the manifest lacks, or stores as another type, is ERR_UNSUPPORTED.
  */
-bool manifest_entry_partition(const ManifestEntry *entry, int32_t field_id, const DatumType *type,
+bool manifest_entry_partition(const ManifestEntry *entry, int32_t field_id, const Type *type,
                               Datum *value, GError **error);
 
 /* `entry`, and all got from it, lasts until the call returns. False, with an error, stops. */

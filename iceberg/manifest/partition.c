@@ -4,7 +4,6 @@
 
 #include "iceberg/manifest/manifest_list.h"
 #include "iceberg/manifest/record.h"
-#include "iceberg/metadata/type.h"
 
 #define FIRST_FIELD_ID 1000
 
@@ -12,22 +11,22 @@ static const struct {
     AvroKind kind;
     const char *logical_type;
 } avro_forms[] = {
-    [DATUM_BOOLEAN] = { AVRO_BOOLEAN },
-    [DATUM_INT] = { AVRO_INT },
-    [DATUM_LONG] = { AVRO_LONG },
-    [DATUM_DATE] = { AVRO_INT, "date" },
-    [DATUM_TIME] = { AVRO_LONG, "time-micros" },
-    [DATUM_TIMESTAMP] = { AVRO_LONG, "timestamp-micros" },
-    [DATUM_TIMESTAMPTZ] = { AVRO_LONG, "timestamp-micros" },
-    [DATUM_TIMESTAMP_NS] = { AVRO_LONG, "timestamp-nanos" },
-    [DATUM_TIMESTAMPTZ_NS] = { AVRO_LONG, "timestamp-nanos" },
-    [DATUM_FLOAT] = { AVRO_FLOAT },
-    [DATUM_DOUBLE] = { AVRO_DOUBLE },
-    [DATUM_STRING] = { AVRO_STRING },
-    [DATUM_BINARY] = { AVRO_BYTES },
-    [DATUM_UUID] = { AVRO_FIXED, "uuid" },
-    [DATUM_FIXED] = { AVRO_FIXED },
-    [DATUM_DECIMAL] = { AVRO_FIXED, "decimal" },
+    [TYPE_BOOLEAN] = { AVRO_BOOLEAN },
+    [TYPE_INT] = { AVRO_INT },
+    [TYPE_LONG] = { AVRO_LONG },
+    [TYPE_DATE] = { AVRO_INT, "date" },
+    [TYPE_TIME] = { AVRO_LONG, "time-micros" },
+    [TYPE_TIMESTAMP] = { AVRO_LONG, "timestamp-micros" },
+    [TYPE_TIMESTAMPTZ] = { AVRO_LONG, "timestamp-micros" },
+    [TYPE_TIMESTAMP_NS] = { AVRO_LONG, "timestamp-nanos" },
+    [TYPE_TIMESTAMPTZ_NS] = { AVRO_LONG, "timestamp-nanos" },
+    [TYPE_FLOAT] = { AVRO_FLOAT },
+    [TYPE_DOUBLE] = { AVRO_DOUBLE },
+    [TYPE_STRING] = { AVRO_STRING },
+    [TYPE_BINARY] = { AVRO_BYTES },
+    [TYPE_UUID] = { AVRO_FIXED, "uuid" },
+    [TYPE_FIXED] = { AVRO_FIXED },
+    [TYPE_DECIMAL] = { AVRO_FIXED, "decimal" },
 };
 
 static PartitionField *field_at(const GArray *fields, size_t index)
@@ -51,7 +50,7 @@ static const char *column_type(const json_t *structure, int64_t id)
     return NULL;
 }
 
-static bool result_type(const char *name, const char *source, DatumType *type, GError **error)
+static bool result_type(const char *name, const char *source, Type *type, GError **error)
 {
     Transform transform;
 
@@ -66,7 +65,7 @@ static bool result_type(const char *name, const char *source, DatumType *type, G
 
     /* A void field is always null, so any type will do if its source has none that we know. */
     if (transform.id != TRANSFORM_VOID || !datum_type_parse(source, type, NULL))
-        *type = (DatumType){ transform.id == TRANSFORM_DAY ? DATUM_DATE : DATUM_INT };
+        *type = (Type){ transform.id == TRANSFORM_DAY ? TYPE_DATE : TYPE_INT };
     return true;
 }
 
@@ -133,25 +132,25 @@ static char *avro_name(const char *name, json_t *taken)
     return g_string_free(out, false);
 }
 
-static json_t *type_schema(const DatumType *type, size_t position)
+static json_t *type_schema(const Type *type, size_t position)
 {
-    const char *kind = avro_kind_name(avro_forms[type->kind].kind);
-    const char *logical_type = avro_forms[type->kind].logical_type;
-    if (!logical_type && type->kind != DATUM_FIXED)
+    const char *kind = avro_kind_name(avro_forms[type->id].kind);
+    const char *logical_type = avro_forms[type->id].logical_type;
+    if (!logical_type && type->id != TYPE_FIXED)
         return json_string(kind);
 
     json_t *schema = json_pack("{ss ss*}", "type", kind, "logicalType", logical_type);
-    if (avro_forms[type->kind].kind == AVRO_FIXED)
-        json_object_update_new(
-            schema,
-            json_pack("{so si}", "name", json_sprintf("fixed_%zu", position), "size", type->size));
-    if (type->kind == DATUM_DECIMAL)
+    if (avro_forms[type->id].kind == AVRO_FIXED)
+        json_object_update_new(schema,
+                               json_pack("{so si}", "name", json_sprintf("fixed_%zu", position),
+                                         "size", (int)datum_type_size(type)));
+    if (type->id == TYPE_DECIMAL)
         json_object_update_new(
             schema, json_pack("{si si}", "precision", type->precision, "scale", type->scale));
     if (logical_type && g_str_has_prefix(logical_type, "timestamp"))
         json_object_set_new(
             schema, "adjust-to-utc",
-            json_boolean(type->kind == DATUM_TIMESTAMPTZ || type->kind == DATUM_TIMESTAMPTZ_NS));
+            json_boolean(type->id == TYPE_TIMESTAMPTZ || type->id == TYPE_TIMESTAMPTZ_NS));
     return schema;
 }
 
@@ -172,13 +171,13 @@ json_t *partition_schema(const GArray *fields)
     return json_pack("{ss ss so}", "type", "record", "name", "r102", "fields", schemas);
 }
 
-bool partition_check_stored(int32_t field_id, const DatumType *type, const AvroValue *stored,
+bool partition_check_stored(int32_t field_id, const Type *type, const AvroValue *stored,
                             GError **error)
 {
     AvroKind kind = stored->type->kind;
-    bool readable = kind == avro_forms[type->kind].kind ||
-                    (kind == AVRO_INT && type->kind == DATUM_LONG) ||
-                    (kind == AVRO_FLOAT && type->kind == DATUM_DOUBLE);
+    bool readable = kind == avro_forms[type->id].kind ||
+                    (kind == AVRO_INT && type->id == TYPE_LONG) ||
+                    (kind == AVRO_FLOAT && type->id == TYPE_DOUBLE);
 
     if (!stored->datum.present || (readable && datum_fits(type, &stored->datum)))
         return true;
@@ -207,10 +206,10 @@ bool partition_decode(const GArray *fields, const AvroValue *stored, Datum *tupl
     return true;
 }
 
-static void put_decimal(GString *out, const DatumType *type, const Datum *value)
+static void put_decimal(GString *out, const Type *type, const Datum *value)
 {
     put_zigzag(out, 1);
-    for (size_t size = value->size; size < (size_t)type->size; size++)
+    for (size_t size = value->size; size < datum_type_size(type); size++)
         g_string_append_c(out, (int8_t)value->data[0] < 0 ? '\xff' : '\0');
     avro_put(out, AVRO_FIXED, value);
 }
@@ -223,10 +222,10 @@ bool partition_encode(const GArray *fields, const Datum *tuple, GString *out, GE
         if (tuple[i].present && !datum_fits(&field->type, &tuple[i]))
             return fail(error, ERR_BAD_REQUEST, "Value does not fit partition field \"%s\"",
                         field->name);
-        if (tuple[i].present && field->type.kind == DATUM_DECIMAL)
+        if (tuple[i].present && field->type.id == TYPE_DECIMAL)
             put_decimal(out, &field->type, &tuple[i]);
         else
-            avro_put_optional(out, avro_forms[field->type.kind].kind, &tuple[i]);
+            avro_put_optional(out, avro_forms[field->type.id].kind, &tuple[i]);
     }
     return true;
 }
@@ -248,7 +247,7 @@ void partition_summarize(GArray *fields, const Datum *tuple)
 /* Java orders a uuid's halves as signed numbers and others do not, so no bounds suit them all. */
 static bool bounds_are_disputed(const PartitionField *field)
 {
-    return field->type.kind == DATUM_UUID && field->range.lower.present &&
+    return field->type.id == TYPE_UUID && field->range.lower.present &&
            datum_compare(&field->type, &field->range.lower, &field->range.upper) != 0;
 }
 

@@ -6,7 +6,7 @@
 typedef struct {
     int32_t id;
     char *name;
-    DatumType type; /* what the transform gives */
+    Type type; /* what the transform gives */
     bool contains_null;
     bool contains_nan;
     DatumRange range;
@@ -18,7 +18,7 @@ GArray *partition_fields_new(const json_t *schema, const json_t *spec, GError **
 json_t *partition_schema(const GArray *fields);
 
 /* ERR_UNSUPPORTED unless `stored` is null or a value of `type`, perhaps from before a promotion. */
-bool partition_check_stored(int32_t field_id, const DatumType *type, const AvroValue *stored,
+bool partition_check_stored(int32_t field_id, const Type *type, const AvroValue *stored,
                             GError **error);
 
 /* Reads a tuple that any writer stored. One with other fields or types is ERR_UNSUPPORTED. */

@@ -138,7 +138,7 @@ bool transform_parse(const char *text, Transform *transform, GError **error)
     return true;
 }
 
-static bool is_timestamp(TypeId id)
+bool type_is_timestamp(TypeId id)
 {
     return id == TYPE_TIMESTAMP || id == TYPE_TIMESTAMPTZ || id == TYPE_TIMESTAMP_NS ||
            id == TYPE_TIMESTAMPTZ_NS;
@@ -156,16 +156,16 @@ bool transform_accepts(TransformId transform, TypeId source)
     case TRANSFORM_IDENTITY:
         return type_is_primitive(source) && source != TYPE_GEOMETRY && source != TYPE_GEOGRAPHY;
     case TRANSFORM_BUCKET:
-        return can_truncate(source) || is_timestamp(source) || source == TYPE_DATE ||
+        return can_truncate(source) || type_is_timestamp(source) || source == TYPE_DATE ||
                source == TYPE_TIME || source == TYPE_UUID || source == TYPE_FIXED;
     case TRANSFORM_TRUNCATE:
         return can_truncate(source);
     case TRANSFORM_YEAR:
     case TRANSFORM_MONTH:
     case TRANSFORM_DAY:
-        return is_timestamp(source) || source == TYPE_DATE;
+        return type_is_timestamp(source) || source == TYPE_DATE;
     case TRANSFORM_HOUR:
-        return is_timestamp(source);
+        return type_is_timestamp(source);
     case TRANSFORM_VOID:
     case TRANSFORM_UNKNOWN:
         return true;

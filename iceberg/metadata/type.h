@@ -19,7 +19,7 @@ typedef enum {
     TYPE_FIXED,
     TYPE_BINARY,
 
-    /* From format version 3. */
+    /* From format version 3. A Datum can hold the types up to these two timestamps. */
     TYPE_TIMESTAMP_NS,
     TYPE_TIMESTAMPTZ_NS,
     TYPE_UNKNOWN,
@@ -51,6 +51,7 @@ const char *type_id_name(TypeId id);
 
 /* As in Java, a variant is neither primitive nor nested. */
 bool type_is_primitive(TypeId id);
+bool type_is_timestamp(TypeId id);
 int type_first_format_version(TypeId id);
 
 /* Whether `value` is a value of `type`, written as the format writes a column's default. */

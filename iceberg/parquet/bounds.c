@@ -4,9 +4,9 @@
 #define FIRST_SURROGATE 0xd800
 #define AFTER_SURROGATES 0xe000
 
-static Datum cut(const Datum *value, DatumKind kind, size_t characters)
+static Datum cut(const Datum *value, TypeId type, size_t characters)
 {
-    if (kind != DATUM_STRING || !value->present)
+    if (type != TYPE_STRING || !value->present)
         return *value;
 
     size_t size = 0;
@@ -15,18 +15,18 @@ static Datum cut(const Datum *value, DatumKind kind, size_t characters)
     return datum_bytes(value->data, size);
 }
 
-GBytes *bound_below(const DatumRange *range, DatumKind kind, size_t characters)
+GBytes *bound_below(const DatumRange *range, TypeId type, size_t characters)
 {
-    Datum prefix = cut(&range->lower, kind, characters);
+    Datum prefix = cut(&range->lower, type, characters);
 
-    return datum_bound(&(DatumType){ kind }, &prefix);
+    return datum_bound(&(Type){ type }, &prefix);
 }
 
-GBytes *bound_above(const DatumRange *range, DatumKind kind, size_t characters)
+GBytes *bound_above(const DatumRange *range, TypeId type, size_t characters)
 {
-    Datum prefix = cut(&range->upper, kind, characters);
+    Datum prefix = cut(&range->upper, type, characters);
     if (prefix.size == range->upper.size)
-        return datum_bound(&(DatumType){ kind }, &prefix);
+        return datum_bound(&(Type){ type }, &prefix);
 
     /* A prefix is less than the value, so raise the last character that can be raised. */
     for (const char *last = prefix.data + prefix.size; last > prefix.data;) {

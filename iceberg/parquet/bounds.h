@@ -8,5 +8,5 @@
  * A string keeps at most `characters`. NULL if the range is empty, or if no short string is at
  * least as great as the upper end.
  */
-GBytes *bound_below(const DatumRange *range, DatumKind kind, size_t characters);
-GBytes *bound_above(const DatumRange *range, DatumKind kind, size_t characters);
+GBytes *bound_below(const DatumRange *range, TypeId type, size_t characters);
+GBytes *bound_above(const DatumRange *range, TypeId type, size_t characters);

@@ -25,7 +25,7 @@ typedef struct {
 struct ColumnWriter {
     int32_t field_id;
     char *name;
-    DatumType type;
+    Type type;
     bool required;
 
     int32_t page_rows;
@@ -37,22 +37,17 @@ struct ColumnWriter {
     Tally file;
 };
 
-static PhysicalType physical_type(DatumKind kind)
+static PhysicalType physical_type(TypeId type)
 {
-    return kind == DATUM_STRING ? PHYSICAL_BYTE_ARRAY
-           : kind == DATUM_DATE ? PHYSICAL_INT32
-                                : PHYSICAL_INT64;
-}
-
-static bool is_timestamp(DatumKind kind)
-{
-    return kind == DATUM_TIMESTAMP || kind == DATUM_TIMESTAMPTZ || kind == DATUM_TIMESTAMP_NS ||
-           kind == DATUM_TIMESTAMPTZ_NS;
+    return type == TYPE_STRING ? PHYSICAL_BYTE_ARRAY
+           : type == TYPE_DATE ? PHYSICAL_INT32
+                               : PHYSICAL_INT64;
 }
 
 ColumnWriter *column_writer_new(const ParquetColumn *column, GError **error)
 {
-    if (column->kind != DATUM_STRING && column->kind != DATUM_DATE && !is_timestamp(column->kind))
+    if (column->type != TYPE_STRING && column->type != TYPE_DATE &&
+        !type_is_timestamp(column->type))
         return fail_null(
             error, ERR_UNSUPPORTED,
             "Column \"%s\" cannot be written: it is not a string, a date or a timestamp",
@@ -62,7 +57,7 @@ ColumnWriter *column_writer_new(const ParquetColumn *column, GError **error)
     *writer = (ColumnWriter){
         .field_id = column->field_id,
         .name = g_strdup(column->name),
-        .type = { column->kind },
+        .type = { column->type },
         .required = column->required,
         .page_levels = g_string_new(NULL),
         .page_values = g_string_new(NULL),
@@ -92,7 +87,7 @@ bool column_writer_check(const ColumnWriter *writer, const Datum *value, GError 
                     writer->name, PARQUET_MAX_VALUE_BYTES);
     return datum_fits(&writer->type, value) ||
            fail(error, ERR_BAD_REQUEST, "A value of column \"%s\" is %s", writer->name,
-                writer->type.kind == DATUM_STRING ? "not UTF-8" : "out of range");
+                writer->type.id == TYPE_STRING ? "not UTF-8" : "out of range");
 }
 
 /* The levels go before the values, as their length and then one bit-packed run. */
@@ -148,7 +143,7 @@ void column_writer_add(ColumnWriter *writer, const Datum *value)
         g_string_append_c(writer->page_levels, '\0');
     if (value->present) {
         writer->page_levels->str[writer->page_rows / 8] |= (char)(1 << writer->page_rows % 8);
-        if (writer->type.kind == DATUM_STRING)
+        if (writer->type.id == TYPE_STRING)
             put_little_endian(writer->page_values, value->size, 4);
         datum_serialize(writer->page_values, &writer->type, value);
         datum_range_add(&writer->chunk.range, &writer->type, value);
@@ -170,8 +165,8 @@ static bool is_exact(const ColumnWriter *writer, GBytes *bound, const Datum *val
 static void put_statistics(const ColumnWriter *writer, ThriftWriter statistics)
 {
     const DatumRange *range = &writer->chunk.range;
-    g_autoptr(GBytes) lower = bound_below(range, writer->type.kind, FOOTER_BOUND_CHARACTERS);
-    g_autoptr(GBytes) upper = bound_above(range, writer->type.kind, FOOTER_BOUND_CHARACTERS);
+    g_autoptr(GBytes) lower = bound_below(range, writer->type.id, FOOTER_BOUND_CHARACTERS);
+    g_autoptr(GBytes) upper = bound_above(range, writer->type.id, FOOTER_BOUND_CHARACTERS);
 
     thrift_put_i64(&statistics, STATISTICS_NULLS, writer->chunk.nulls);
     /* Some readers take one bound without the other for a pair. */
@@ -195,7 +190,7 @@ static void put_chunk_metadata(const ColumnWriter *writer, int64_t offset, GStri
     thrift_put_i64(&chunk, CHUNK_OFFSET, 0); /* required, but deprecated */
 
     ThriftWriter metadata = thrift_put_struct(&chunk, CHUNK_METADATA);
-    thrift_put_i32(&metadata, COLUMN_TYPE, physical_type(writer->type.kind));
+    thrift_put_i32(&metadata, COLUMN_TYPE, physical_type(writer->type.id));
     thrift_put_list(&metadata, COLUMN_ENCODINGS, THRIFT_I32, 2);
     put_zigzag(out, ENCODING_PLAIN);
     put_zigzag(out, ENCODING_RLE);
@@ -212,7 +207,7 @@ static void put_chunk_metadata(const ColumnWriter *writer, int64_t offset, GStri
     thrift_end(&chunk);
 }
 
-static void move_tally(Tally *from, Tally *to, const DatumType *type)
+static void move_tally(Tally *from, Tally *to, const Type *type)
 {
     to->values += from->values;
     to->nulls += from->nulls;
@@ -239,20 +234,20 @@ int64_t column_writer_flush(ColumnWriter *writer, GString *file, GString *footer
     return plain_size;
 }
 
-static void put_logical_type(DatumKind kind, ThriftWriter logical)
+static void put_logical_type(TypeId type, ThriftWriter logical)
 {
-    if (is_timestamp(kind)) {
-        bool micros = kind == DATUM_TIMESTAMP || kind == DATUM_TIMESTAMPTZ;
+    if (type_is_timestamp(type)) {
+        bool micros = type == TYPE_TIMESTAMP || type == TYPE_TIMESTAMPTZ;
         ThriftWriter timestamp = thrift_put_struct(&logical, LOGICAL_TIMESTAMP);
         thrift_put_bool(&timestamp, TIMESTAMP_IS_UTC,
-                        kind == DATUM_TIMESTAMPTZ || kind == DATUM_TIMESTAMPTZ_NS);
+                        type == TYPE_TIMESTAMPTZ || type == TYPE_TIMESTAMPTZ_NS);
 
         ThriftWriter unit = thrift_put_struct(&timestamp, TIMESTAMP_UNIT);
         thrift_put_empty(&unit, micros ? UNIT_MICROS : UNIT_NANOS);
         thrift_end(&unit);
         thrift_end(&timestamp);
     } else {
-        thrift_put_empty(&logical, kind == DATUM_STRING ? LOGICAL_STRING : LOGICAL_DATE);
+        thrift_put_empty(&logical, type == TYPE_STRING ? LOGICAL_STRING : LOGICAL_DATE);
     }
     thrift_end(&logical);
 }
@@ -260,20 +255,20 @@ static void put_logical_type(DatumKind kind, ThriftWriter logical)
 void column_writer_put_schema(const ColumnWriter *writer, GString *footer)
 {
     ThriftWriter element = { footer };
-    DatumKind kind = writer->type.kind;
+    TypeId type = writer->type.id;
 
-    thrift_put_i32(&element, ELEMENT_TYPE, physical_type(kind));
+    thrift_put_i32(&element, ELEMENT_TYPE, physical_type(type));
     thrift_put_i32(&element, ELEMENT_REPETITION,
                    writer->required ? REPETITION_REQUIRED : REPETITION_OPTIONAL);
     thrift_put_binary(&element, ELEMENT_NAME, writer->name, strlen(writer->name));
-    if (kind == DATUM_STRING)
+    if (type == TYPE_STRING)
         thrift_put_i32(&element, ELEMENT_CONVERTED_TYPE, CONVERTED_UTF8);
-    else if (kind == DATUM_DATE)
+    else if (type == TYPE_DATE)
         thrift_put_i32(&element, ELEMENT_CONVERTED_TYPE, CONVERTED_DATE);
-    else if (kind == DATUM_TIMESTAMP || kind == DATUM_TIMESTAMPTZ)
+    else if (type == TYPE_TIMESTAMP || type == TYPE_TIMESTAMPTZ)
         thrift_put_i32(&element, ELEMENT_CONVERTED_TYPE, CONVERTED_TIMESTAMP_MICROS);
     thrift_put_i32(&element, ELEMENT_FIELD_ID, writer->field_id);
-    put_logical_type(kind, thrift_put_struct(&element, ELEMENT_LOGICAL_TYPE));
+    put_logical_type(type, thrift_put_struct(&element, ELEMENT_LOGICAL_TYPE));
     thrift_end(&element);
 }
 
@@ -284,7 +279,7 @@ ColumnMetrics column_writer_metrics(const ColumnWriter *writer)
         .size = writer->file.stored_size,
         .value_count = writer->file.values,
         .null_count = writer->file.nulls,
-        .lower = bound_below(&writer->file.range, writer->type.kind, MANIFEST_BOUND_CHARACTERS),
-        .upper = bound_above(&writer->file.range, writer->type.kind, MANIFEST_BOUND_CHARACTERS),
+        .lower = bound_below(&writer->file.range, writer->type.id, MANIFEST_BOUND_CHARACTERS),
+        .upper = bound_above(&writer->file.range, writer->type.id, MANIFEST_BOUND_CHARACTERS),
     };
 }

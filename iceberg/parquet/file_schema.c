@@ -88,16 +88,16 @@ static int64_t stored_unit(const ThriftStruct *element, int64_t type)
                                                                                      : 0;
 }
 
-static int64_t wanted_unit(DatumKind kind)
+static int64_t wanted_unit(TypeId type)
 {
-    switch (kind) {
-    case DATUM_DATE:
+    switch (type) {
+    case TYPE_DATE:
         return DAY;
-    case DATUM_TIMESTAMP:
-    case DATUM_TIMESTAMPTZ:
+    case TYPE_TIMESTAMP:
+    case TYPE_TIMESTAMPTZ:
         return MICROSECOND;
-    case DATUM_TIMESTAMP_NS:
-    case DATUM_TIMESTAMPTZ_NS:
+    case TYPE_TIMESTAMP_NS:
+    case TYPE_TIMESTAMPTZ_NS:
         return NANOSECOND;
     default:
         return 0;
@@ -109,7 +109,7 @@ static bool fail_type(const char *stored, const char *wanted, GError **error)
     return fail(error, ERR_UNSUPPORTED, "This %s column cannot be read as a %s", stored, wanted);
 }
 
-bool stored_column_init(StoredColumn *column, const ThriftStruct *element, DatumKind kind,
+bool stored_column_init(StoredColumn *column, const ThriftStruct *element, TypeId wanted,
                         GError **error)
 {
     static const char *const type_names[] = {
@@ -126,10 +126,10 @@ bool stored_column_init(StoredColumn *column, const ThriftStruct *element, Datum
         return fail(error, ERR_UNSUPPORTED, "Type number %" PRId64 " is not supported", type);
 
     *column = (StoredColumn){ (PhysicalType)type, repetition == REPETITION_OPTIONAL,
-                              stored_unit(element, type), wanted_unit(kind) };
-    if (kind == DATUM_STRING)
+                              stored_unit(element, type), wanted_unit(wanted) };
+    if (wanted == TYPE_STRING)
         return type == PHYSICAL_BYTE_ARRAY || fail_type(type_names[type], "string", error);
-    if (kind == DATUM_LONG)
+    if (wanted == TYPE_LONG)
         return type == PHYSICAL_INT64 || fail_type(type_names[type], "long", error);
     return (column->stored_unit && column->wanted_unit) ||
            fail_type(type_names[type], "date or timestamp", error);

@@ -1,4 +1,4 @@
-/* Finds a top-level column in a file's schema, and converts its values to the wanted kind. */
+/* Finds a top-level column in a file's schema, and converts its values to the wanted type. */
 #pragma once
 
 #include "iceberg/parquet/format.h"
@@ -25,8 +25,8 @@ typedef struct {
     int64_t wanted_unit;
 } StoredColumn;
 
-/* ERR_UNSUPPORTED unless the column that `element` describes can be read as `kind`. */
-bool stored_column_init(StoredColumn *column, const ThriftStruct *element, DatumKind kind,
+/* ERR_UNSUPPORTED unless the column that `element` describes can be read as `wanted`. */
+bool stored_column_init(StoredColumn *column, const ThriftStruct *element, TypeId wanted,
                         GError **error);
 
 /* Converts a stored value in place. A time that its new unit cannot hold is ERR_UNSUPPORTED. */

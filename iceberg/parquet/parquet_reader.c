@@ -218,7 +218,7 @@ static GArray *find_columns(const ParquetReader *reader, const ParquetField *fie
 
         if (!file_schema_find(&reader->schema, &fields[i], &element, &column.leaf))
             continue;
-        if (!stored_column_init(&column.stored, &element, fields[i].kind, error)) {
+        if (!stored_column_init(&column.stored, &element, fields[i].type, error)) {
             fail_in_column(&column, error);
             return NULL;
         }

@@ -31,7 +31,7 @@ typedef struct {
     /* From the table's name mapping, ending in NULL; or NULL. Used only if the file has no ids. */
     const char *const *names;
     /* A string, long, date or timestamp. Stored times are converted to its unit, rounding down. */
-    DatumKind kind;
+    TypeId type;
 } ParquetField;
 
 /* Whether the file has the column. If not, Iceberg takes it from the partition or the default. */

@@ -9,13 +9,13 @@
 typedef struct {
     int32_t field_id;
     const char *name;
-    DatumKind kind; /* a string, a date, or one of the four timestamps */
+    TypeId type; /* a string, a date, or one of the four timestamps */
     bool required;
 } ParquetColumn;
 
 typedef struct ParquetWriter ParquetWriter;
 
-/* Copies `columns`. None at all, or one of another kind, is ERR_UNSUPPORTED. */
+/* Copies `columns`. None at all, or one of another type, is ERR_UNSUPPORTED. */
 ParquetWriter *parquet_writer_new(const ParquetColumn *columns, size_t count, GError **error);
 void parquet_writer_free(ParquetWriter *writer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ParquetWriter, parquet_writer_free)

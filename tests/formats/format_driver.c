@@ -29,13 +29,13 @@ static void store(const char *path, GBytes *bytes)
         g_error("cannot write %s", path);
 }
 
-static DatumKind kind_of(const json_t *column)
+static TypeId type_of(const json_t *column)
 {
-    DatumType type = { 0 };
+    Type type = { 0 };
 
     if (!datum_type_parse(json_get_string(column, "type"), &type, NULL))
         g_error("a column has no valid type");
-    return type.kind;
+    return type.id;
 }
 
 /* A string stands for its UTF-8, {"base64": ...} for other bytes, and {"real": "nan"} for a real.
@@ -81,7 +81,7 @@ static FileMetrics *write_data_file(const json_t *request, GError **error)
     json_array_foreach (given, i, item)
         columns[i] =
             (ParquetColumn){ (int32_t)json_get_int(item, "id"), json_get_string(item, "name"),
-                             kind_of(item), json_is_true(json_object_get(item, "required")) };
+                             type_of(item), json_is_true(json_object_get(item, "required")) };
     g_autoptr(ParquetWriter) writer = parquet_writer_new(columns, json_array_size(given), error);
     if (!writer)
         return NULL;
@@ -144,7 +144,7 @@ static bool keep_row(const Datum *row, void *context, GError **error)
     for (size_t i = 0; i < scan->count; i++) {
         if (!row[i].present)
             json_array_append_new(values, json_null());
-        else if (scan->fields[i].kind == DATUM_STRING)
+        else if (scan->fields[i].type == TYPE_STRING)
             json_array_append_new(values, json_stringn(row[i].data, row[i].size));
         else
             json_array_append_new(values, json_integer(row[i].integer));
@@ -171,7 +171,7 @@ static json_t *read_parquet(const json_t *request, GError **error)
     json_array_foreach (given, i, field) {
         names[2 * i] = json_get_string(field, "name");
         fields[i] = (ParquetField){ (int32_t)json_get_int(field, "id"),
-                                    names[2 * i] ? &names[2 * i] : NULL, kind_of(field) };
+                                    names[2 * i] ? &names[2 * i] : NULL, type_of(field) };
         json_array_append_new(json_object_get(result, "has"),
                               json_boolean(parquet_reader_has(reader, &fields[i])));
     }

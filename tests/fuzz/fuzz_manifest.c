@@ -28,7 +28,7 @@ static bool look_at_entry(const ManifestEntry *entry, void *context, GError **er
     Datum value;
 
     g_assert_true(*entry->path && *entry->format);
-    manifest_entry_partition(entry, 1000, &(DatumType){ DATUM_STRING }, &value, NULL);
+    manifest_entry_partition(entry, 1000, &(Type){ TYPE_STRING }, &value, NULL);
     return true;
 }
 

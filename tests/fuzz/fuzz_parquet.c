@@ -7,9 +7,9 @@
 #define ENOUGH_ROWS 2000
 
 static const ParquetField fields[] = {
-    { 1, (const char *const[]){ "text", NULL }, DATUM_STRING },
-    { 2, (const char *const[]){ "time", NULL }, DATUM_TIMESTAMP_NS },
-    { 3, (const char *const[]){ "day", NULL }, DATUM_DATE },
+    { 1, (const char *const[]){ "text", NULL }, TYPE_STRING },
+    { 2, (const char *const[]){ "time", NULL }, TYPE_TIMESTAMP_NS },
+    { 3, (const char *const[]){ "day", NULL }, TYPE_DATE },
 };
 
 static GBytes *read_range(void *file, int64_t offset, size_t length, GError **error)
@@ -21,7 +21,7 @@ static GBytes *read_range(void *file, int64_t offset, size_t length, GError **er
 
 static bool look_at_row(const Datum *row, void *rows, GError **error)
 {
-    datum_fits(&(DatumType){ DATUM_STRING }, &row[0]);
+    datum_fits(&(Type){ TYPE_STRING }, &row[0]);
     return ++*(int *)rows < ENOUGH_ROWS || fail(error, ERR_TOO_LARGE, "Enough rows");
 }
 
@@ -42,9 +42,9 @@ bool fuzz_input(GBytes *input)
 void fuzz_seeds(GPtrArray *seeds)
 {
     const ParquetColumn columns[] = {
-        { 1, "text", DATUM_STRING },
-        { 2, "time", DATUM_TIMESTAMPTZ, true },
-        { 3, "day", DATUM_DATE },
+        { 1, "text", TYPE_STRING },
+        { 2, "time", TYPE_TIMESTAMPTZ, true },
+        { 3, "day", TYPE_DATE },
     };
     const Datum row[] = { datum_string("value"), datum_integer(-5), { 0 } };
 

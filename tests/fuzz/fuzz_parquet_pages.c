@@ -25,7 +25,7 @@ bool fuzz_input(GBytes *input)
     Datum value;
 
     while (reader && values > 0 && chunk_reader_next(reader, &value, &error)) {
-        datum_fits(&(DatumType){ DATUM_STRING }, &value);
+        datum_fits(&(Type){ TYPE_STRING }, &value);
         values--;
     }
     g_clear_pointer(&reader, chunk_reader_free);

@@ -4,10 +4,10 @@
 
 static int size_of(const char *name)
 {
-    DatumType type = { 0 };
+    Type type = { 0 };
 
     ck_assert(datum_type_parse(name, &type, NULL));
-    return type.size;
+    return (int)datum_type_size(&type);
 }
 
 START_TEST(decimals_take_the_fewest_bytes_for_their_precision)
@@ -28,7 +28,7 @@ START_TEST(types_without_single_values_are_unsupported)
 {
     static const char *const names[] = { NULL, "variant", "unknown", "text" };
     g_autoptr(GError) error = NULL;
-    DatumType type;
+    Type type;
 
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
         ck_assert(!datum_type_parse(names[i], &type, &error));
@@ -39,7 +39,7 @@ END_TEST
 
 START_TEST(decimals_of_any_length_order_as_numbers)
 {
-    const DatumType type = { DATUM_DECIMAL, 4, 9, 0 };
+    const Type type = { TYPE_DECIMAL, .precision = 9 };
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
 
     for (int i = 0; i < 5000; i++) {
@@ -64,7 +64,7 @@ END_TEST
 
 START_TEST(strings_are_utf8_and_may_hold_nul)
 {
-    const DatumType type = { DATUM_STRING };
+    const Type type = { TYPE_STRING };
     Datum valid = datum_bytes("a\0\xc3\xa9\0", 5);
     Datum invalid = datum_bytes("a\0\xc3\0", 4);
 

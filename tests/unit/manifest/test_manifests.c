@@ -42,7 +42,7 @@ static bool expect_next(const ManifestEntry *entry, void *context, GError **erro
     int64_t *seen = context;
     Datum partition;
 
-    if (!manifest_entry_partition(entry, 1000, &(DatumType){ DATUM_LONG }, &partition, error))
+    if (!manifest_entry_partition(entry, 1000, &(Type){ TYPE_LONG }, &partition, error))
         return false;
     ck_assert(partition.integer == *seen);
     ck_assert(entry->first_row_id == MANIFEST_NONE || entry->first_row_id == 500 + 10 * *seen);

@@ -34,8 +34,8 @@ START_TEST(string_bounds_are_cut_by_characters_and_still_hold_the_value)
     Datum value = datum_string(cases[_i].value);
     DatumRange range = { value, value };
 
-    assert_bound(bound_below(&range, DATUM_STRING, 3), cases[_i].lower);
-    assert_bound(bound_above(&range, DATUM_STRING, 3), cases[_i].upper);
+    assert_bound(bound_below(&range, TYPE_STRING, 3), cases[_i].lower);
+    assert_bound(bound_above(&range, TYPE_STRING, 3), cases[_i].upper);
 }
 END_TEST
 

@@ -5,9 +5,8 @@
 #include "iceberg/parquet/parquet_writer.h"
 #include "iceberg/parquet/thrift.h"
 
-static const ParquetColumn columns[] = { { 1, "key", DATUM_STRING, true },
-                                         { 2, "day", DATUM_DATE } };
-static const ParquetField fields[] = { { 1, NULL, DATUM_STRING }, { 2, NULL, DATUM_DATE } };
+static const ParquetColumn columns[] = { { 1, "key", TYPE_STRING, true }, { 2, "day", TYPE_DATE } };
+static const ParquetField fields[] = { { 1, NULL, TYPE_STRING }, { 2, NULL, TYPE_DATE } };
 
 static void add_rows(ParquetWriter *writer, int count)
 {
@@ -186,7 +185,7 @@ START_TEST(column_of_another_kind_is_refused_by_name)
 {
     g_autoptr(GError) error = NULL;
 
-    ck_assert(!parquet_writer_new(&(ParquetColumn){ 1, "score", DATUM_DOUBLE }, 1, &error));
+    ck_assert(!parquet_writer_new(&(ParquetColumn){ 1, "score", TYPE_DOUBLE }, 1, &error));
     assert_error(&error, ERR_UNSUPPORTED, "\"score\"");
 }
 END_TEST

@@ -2,19 +2,19 @@
 #include "writer/partition.h"
 
 static const struct {
-    DatumKind kind;
+    TypeId type;
     int64_t time;
     int64_t year, month, day, hour;
 } cases[] = {
-    { DATUM_TIMESTAMPTZ, 0, 0, 0, 0, 0 },
-    { DATUM_TIMESTAMPTZ, -1, -1, -1, -1, -1 },
-    { DATUM_TIMESTAMPTZ, -31536000000000, -1, -12, -365, -8760 },
-    { DATUM_TIMESTAMPTZ, -31536000000001, -2, -13, -366, -8761 },
+    { TYPE_TIMESTAMPTZ, 0, 0, 0, 0, 0 },
+    { TYPE_TIMESTAMPTZ, -1, -1, -1, -1, -1 },
+    { TYPE_TIMESTAMPTZ, -31536000000000, -1, -12, -365, -8760 },
+    { TYPE_TIMESTAMPTZ, -31536000000001, -2, -13, -366, -8761 },
     /* 2024-02-29T23:59:59.999999Z, and the next instant. */
-    { DATUM_TIMESTAMP, 1709251199999999, 54, 649, 19782, 474791 },
-    { DATUM_TIMESTAMP, 1709251200000000, 54, 650, 19783, 474792 },
-    { DATUM_TIMESTAMPTZ_NS, 1709251199999999999, 54, 649, 19782, 474791 },
-    { DATUM_TIMESTAMP_NS, -1, -1, -1, -1, -1 },
+    { TYPE_TIMESTAMP, 1709251199999999, 54, 649, 19782, 474791 },
+    { TYPE_TIMESTAMP, 1709251200000000, 54, 650, 19783, 474792 },
+    { TYPE_TIMESTAMPTZ_NS, 1709251199999999999, 54, 649, 19782, 474791 },
+    { TYPE_TIMESTAMP_NS, -1, -1, -1, -1, -1 },
 };
 
 START_TEST(time_transforms_round_down)
@@ -23,7 +23,7 @@ START_TEST(time_transforms_round_down)
     const int64_t expected[] = { cases[_i].year, cases[_i].month, cases[_i].day, cases[_i].hour };
     const Layout layout = {
         .present = ONLY(COLUMN_PUBLISHED),
-        .fields[COLUMN_PUBLISHED] = { .id = 7, .kind = cases[_i].kind },
+        .fields[COLUMN_PUBLISHED] = { .id = 7, .type = cases[_i].type },
     };
     const Row row = { .values[COLUMN_PUBLISHED] = datum_integer(cases[_i].time) };
 
