@@ -55,11 +55,13 @@ static json_t *spark_settings(const Facts *facts)
 static json_t *trino_settings(const Facts *facts)
 {
 #define REST "iceberg.rest-catalog."
-    return json_pack("{ss ss ss ss ss ss ss ss ss}", "connector.name", "iceberg",
+    /* Trino opens no file:// location until its local file system is on. */
+    return json_pack("{ss ss ss ss ss ss ss ss ss ss ss}", "connector.name", "iceberg",
                      "iceberg.catalog.type", "rest", REST "uri", facts->uri, REST "warehouse",
                      facts->warehouse, REST "security", "OAUTH2", REST "oauth2.credential",
                      facts->credential, REST "oauth2.scope", SCOPE, REST "oauth2.server-uri",
-                     facts->token_uri, REST "nested-namespace-enabled", "true");
+                     facts->token_uri, REST "nested-namespace-enabled", "true",
+                     "fs.native-local.enabled", "true", "local.location", "/");
 #undef REST
 }
 
