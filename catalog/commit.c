@@ -112,7 +112,8 @@ static bool plan(Call *call, Swap *swap, Attempt *attempt, GError **error)
 {
     attempt->claims = locations_new();
     attempt->at = resolve(call, NULL, swap->id->namespace, swap->kind, swap->id->name, error);
-    if (!attempt->at || !swap->prepare(call, swap, attempt, error))
+    if (!attempt->at || !swap->prepare(call, swap, attempt, error) ||
+        !warehouse_check_storage(attempt->at->warehouse, error))
         return false;
     if (!changes_state(attempt))
         return true;

@@ -43,14 +43,18 @@ static json_t *initial_properties(const Warehouse *warehouse, const Swap *swap, 
 static char *choose_location(const Swap *swap, Attempt *attempt, GError **error)
 {
     const char *named = NULL;
-    if (!member_string(swap->request, "location", OPTIONAL, &named, error))
+    const Warehouse *warehouse = attempt->at->warehouse;
+    if (!member_string(swap->request, "location", OPTIONAL, &named, error) ||
+        !placement_check_choice(warehouse, named, json_object_get(swap->request, "properties"),
+                                error))
         return NULL;
     if (named)
         return g_strdup(named);
 
-    attempt->origin = swap->default_taken ? CLAIM_UNIQUE : CLAIM_DEFAULT;
-    g_autoptr(Location) folder =
-        placement_default(attempt->at, swap->id->name, swap->default_taken, error);
+    bool unique =
+        swap->default_taken || warehouse_feature(warehouse, DEFAULT_UNIQUE_TABLE_LOCATION_ENABLED);
+    attempt->origin = unique ? CLAIM_UNIQUE : CLAIM_DEFAULT;
+    g_autoptr(Location) folder = placement_default(attempt->at, swap->id->name, unique, error);
     return folder ? g_strdup(folder->text) : NULL;
 }
 

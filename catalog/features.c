@@ -3,6 +3,8 @@
 #include "catalog/name.h"
 
 #define KEY_PREFIX "polaris.config."
+#define PAGE_SIZE_FLAG "LIST_PAGINATION_MAX_PAGE_SIZE"
+#define PAGE_SIZE_KEY KEY_PREFIX "list-pagination-max-page-size"
 #define FLAG(name, ...) [name] = { #name, __VA_ARGS__ }
 
 static const struct {
@@ -58,7 +60,7 @@ static const struct {
     const char *only; /* the value that describes us; NULL if the flag has nothing to affect */
     const char *catalog_key;
 } inert[] = {
-    { "ADD_TRAILING_SLASH_TO_LOCATION", "true", "add-trailing-slash-to-location" },
+    { "ADD_TRAILING_SLASH_TO_LOCATION", NULL, "add-trailing-slash-to-location" },
     { "ALLOW_DROPPING_NON_EMPTY_PASSTHROUGH_FACADE_CATALOG", NULL,
       "allow-dropping-non-empty-passthrough-facade-catalog" },
     { "ALLOW_FEDERATED_CATALOGS_CREDENTIAL_VENDING", NULL,
@@ -99,6 +101,17 @@ static bool check_only(const char *name, const char *value, const char *only, Er
            fail(error, code, "%s can only be %s in Kochab", name, only);
 }
 
+static bool parse_page_size(const char *name, const char *value, int64_t *size, ErrorCode code,
+                            GError **error)
+{
+    gint64 parsed = 0;
+
+    if (!g_ascii_string_to_signed(value, 10, -1, INT32_MAX, &parsed, NULL) || parsed == 0)
+        return fail(error, code, "%s must be a positive integer, or -1 for no limit", name);
+    *size = parsed < 0 ? INT32_MAX : parsed;
+    return true;
+}
+
 static unsigned word_bit(FeatureList list, const char *word)
 {
     for (unsigned i = 0; lists[list].words[i]; i++)
@@ -135,6 +148,8 @@ static bool apply_setting(Features *features, const char *name, const char *valu
     for (size_t i = 0; i < G_N_ELEMENTS(inert); i++)
         if (g_str_equal(name, inert[i].name))
             return check_only(name, value, inert[i].only, ERR_USAGE, error);
+    if (g_str_equal(name, PAGE_SIZE_FLAG))
+        return parse_page_size(name, value, &features->max_page_size, ERR_USAGE, error);
     return fail(error, ERR_USAGE, "unknown feature \"%s\"", name);
 }
 
@@ -145,6 +160,7 @@ bool features_parse(Features *features, char *const *settings, GError **error)
     for (FeatureList list = 0; list < FEATURE_LIST_COUNT; list++)
         if (!set_list(features, list, lists[list].by_default, error))
             return false;
+    features->max_page_size = INT32_MAX;
 
     for (; settings && *settings; settings++) {
         g_auto(GStrv) parts = g_strsplit(*settings, "=", 2);
@@ -181,6 +197,16 @@ bool feature_lists(const Features *features, FeatureList list, const char *word)
     return (features->listed[list] & word_bit(list, word)) != 0;
 }
 
+int64_t feature_max_page_size(const Features *features, const json_t *catalog_properties)
+{
+    const char *value = json_get_string(catalog_properties, PAGE_SIZE_KEY);
+    int64_t size = 0;
+
+    return value && parse_page_size(PAGE_SIZE_KEY, value, &size, ERR_DATABASE, NULL)
+               ? size
+               : features->max_page_size;
+}
+
 static bool check_property(const char *key, const char *value, GError **error)
 {
     const char *short_key = g_str_has_prefix(key, KEY_PREFIX) ? key + strlen(KEY_PREFIX) : "";
@@ -191,6 +217,10 @@ static bool check_property(const char *key, const char *value, GError **error)
     for (size_t i = 0; i < G_N_ELEMENTS(inert); i++)
         if (g_strcmp0(short_key, inert[i].catalog_key) == 0)
             return check_only(key, value, inert[i].only, ERR_ILLEGAL_ARGUMENT, error);
+
+    int64_t size = 0;
+    if (g_str_equal(key, PAGE_SIZE_KEY))
+        return parse_page_size(key, value, &size, ERR_ILLEGAL_ARGUMENT, error);
 
     /* In Polaris this one limits only the Java classes that `io-impl` may name. */
     return g_str_equal(short_key, "supported.storage.types") || property_check(key, error);

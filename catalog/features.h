@@ -40,6 +40,7 @@ typedef enum {
 typedef struct {
     bool enabled[FEATURE_COUNT];
     unsigned listed[FEATURE_LIST_COUNT]; /* a bit for each word that the flag can hold */
+    int64_t max_page_size;
 } Features;
 
 /* Starts from the defaults and applies each NAME=VALUE of `settings`, which may be NULL. */
@@ -52,6 +53,9 @@ bool feature_enabled(const Features *features, Feature feature, const json_t *ca
 bool feature_require(const Features *features, Feature feature, GError **error);
 
 bool feature_lists(const Features *features, FeatureList list, const char *word);
+
+/* The most names on a page of a listing, in a catalog with these properties. */
+int64_t feature_max_page_size(const Features *features, const json_t *catalog_properties);
 
 /* properties_check() for a catalog, whose properties may also set flags. */
 bool features_check_properties(const json_t *properties, GError **error);

@@ -2,16 +2,24 @@
 
 #define MAX_PAGE_SIZE 10000
 
-static bool read_size(const Paging *paging, int64_t *size, GError **error)
+static const Paging unpaged = { 0 };
+
+/* A client that does not ask for pages would not fetch the second, so no maximum applies to it. */
+static bool read_size(const Warehouse *warehouse, const Paging *paging, int64_t *size,
+                      GError **error)
 {
-    *size = paging->token ? MAX_PAGE_SIZE : INT32_MAX;
+    int64_t configured = feature_max_page_size(&warehouse->service->settings.features,
+                                               warehouse->entity->properties);
+    int64_t most = MIN(configured, MAX_PAGE_SIZE);
+
+    *size = paging->token ? most : INT32_MAX;
     if (!paging->size)
         return true;
 
     gint64 asked = 0;
     if (!g_ascii_string_to_signed(paging->size, 10, 1, INT64_MAX, &asked, NULL))
         return fail(error, ERR_BAD_REQUEST, "pageSize must be a positive integer");
-    *size = MIN(asked, MAX_PAGE_SIZE);
+    *size = MIN(asked, most);
     return true;
 }
 
@@ -66,9 +74,14 @@ json_t *list_children_with(Call *call, const char *namespace, EntityKind kind, c
     g_autoptr(Resolved) at =
         kind == KIND_NAMESPACE ? resolve_parent(call, conn, namespace, kinds[kind].list, error)
                                : resolve_namespace(call, conn, namespace, kinds[kind].list, error);
-    g_autofree char *after = at ? name_in_token(paging->token, error) : NULL;
+    if (!at)
+        return NULL;
+    if (!warehouse_feature(at->warehouse, LIST_PAGINATION_ENABLED))
+        paging = &unpaged;
+
+    g_autofree char *after = name_in_token(paging->token, error);
     int64_t size = 0;
-    if (!after || !read_size(paging, &size, error))
+    if (!after || !read_size(at->warehouse, paging, &size, error))
         return NULL;
 
     g_autofree char *wanted = config ? json_text(config) : NULL;

@@ -24,7 +24,8 @@ char *member_namespace(const json_t *object, const char *key, GError **error)
 
         if (!*text || strstr(text, LEVEL_SEPARATOR))
             return fail_null(error, ERR_BAD_REQUEST,
-                             "A namespace level must not be empty or hold the separator U+001F");
+                             "Entity name is invalid: a namespace level must not be empty or hold "
+                             "the separator U+001F");
         g_string_append_printf(namespace, "%s%s", index ? LEVEL_SEPARATOR : "", text);
     }
     return g_string_free(g_steal_pointer(&namespace), false);
@@ -98,7 +99,8 @@ bool name_check(const char *name, GError **error)
 {
     const char *fault = name_fault(name);
 
-    return !fault || fail(error, ERR_BAD_REQUEST, "Invalid name \"%.300s\": %s", name, fault);
+    return !fault ||
+           fail(error, ERR_BAD_REQUEST, "Entity name \"%.300s\" is invalid: %s", name, fault);
 }
 
 bool namespace_check(const char *namespace, GError **error)

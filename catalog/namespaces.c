@@ -19,6 +19,25 @@ static bool check_size(const json_t *properties, GError **error)
                 MAX_PROPERTIES_BYTES);
 }
 
+/*
+ * As in Polaris, a namespace may lie outside its catalog's allowed locations. No table can be put
+ * there, and it claims nothing, so it neither learns of other catalogs' tables nor hinders them.
+ */
+static bool check_folder(DbConn *txn, const Warehouse *warehouse, const Entity *namespace,
+                         const Location *folder, ClaimOrigin origin, GError **error)
+{
+    return !placement_check_allowed(warehouse, folder, NULL) ||
+           claims_check_namespace(txn, warehouse, namespace->parent_id, namespace->id, folder,
+                                  origin, error);
+}
+
+static void claim_folder(const Call *call, DbConn *txn, const Warehouse *warehouse,
+                         const Entity *namespace, const Location *folder)
+{
+    if (placement_check_allowed(warehouse, folder, NULL))
+        claims_add(call, txn, namespace, folder);
+}
+
 /* `usual` is where the namespace would be, or is, without this request. */
 static Location *named_folder(DbConn *txn, const Warehouse *warehouse, const Entity *namespace,
                               const char *text, const Location *usual, GError **error)
@@ -32,9 +51,7 @@ static Location *named_folder(DbConn *txn, const Warehouse *warehouse, const Ent
                          "A namespace cannot have a custom location unless its catalog sets "
                          "polaris.config.namespace-custom-location.enabled; expected %s/, not %s",
                          usual->text, text);
-    if (!placement_check_allowed(warehouse, folder, error) ||
-        !claims_check_namespace(txn, warehouse, namespace->parent_id, namespace->id, folder,
-                                CLAIM_NAMED, error))
+    if (!check_folder(txn, warehouse, namespace, folder, CLAIM_NAMED, error))
         return NULL;
     return g_steal_pointer(&folder);
 }
@@ -45,8 +62,7 @@ static Location *default_folder(DbConn *txn, const Resolved *at, const Entity *n
     const char *level = namespace_last_level(namespace->name);
     g_autoptr(Location) folder = placement_default(at, level, origin == CLAIM_UNIQUE, error);
 
-    if (!folder ||
-        !claims_check_namespace(txn, at->warehouse, namespace->parent_id, 0, folder, origin, error))
+    if (!folder || !check_folder(txn, at->warehouse, namespace, folder, origin, error))
         return NULL;
     return g_steal_pointer(&folder);
 }
@@ -93,7 +109,7 @@ static Entity *add(const Call *call, DbConn *txn, const Resolved *at, const char
     if (!folder)
         return NULL;
     entity_insert(txn, namespace);
-    claims_add(call, txn, namespace, folder);
+    claim_folder(call, txn, at->warehouse, namespace, folder);
     call_audit(call, txn, namespace, NULL);
     return g_steal_pointer(&namespace);
 }
@@ -173,7 +189,7 @@ static bool move_folder(const Call *call, DbConn *txn, const Resolved *at, const
     if (!folder)
         return false;
     db_write(txn, "DELETE FROM location_claim WHERE owner_id = $1", db_int(at->namespace->id));
-    claims_add(call, txn, at->namespace, folder);
+    claim_folder(call, txn, at->warehouse, at->namespace, folder);
     return true;
 }
 
@@ -185,6 +201,8 @@ static bool check_removals(const json_t *removals, const json_t *updates, GError
     json_array_foreach (removals, index, element) {
         const char *key = json_string_value(element);
 
+        if (!property_check(key, error))
+            return false;
         if (json_object_get(updates, key))
             return fail(error, ERR_UNPROCESSABLE, "Property %s is both set and removed", key);
         if (g_str_equal(key, "location"))

@@ -4,6 +4,7 @@
 
 /* With a suffix, still within the 255 bytes that file systems allow. */
 #define MAX_SEGMENT_BYTES 200
+#define SUFFIX_DIGITS 12
 
 Location *placement_parent_folder(const Resolved *at, GError **error)
 {
@@ -27,10 +28,34 @@ Location *placement_default(const Resolved *at, const char *name, bool unique, G
     const char *valid_end = NULL;
     g_utf8_validate(segment, -1, &valid_end);
 
-    g_autofree char *suffix = unique ? random_hex(12) : NULL;
+    g_autofree char *suffix = unique ? random_hex(SUFFIX_DIGITS) : NULL;
     g_autofree char *text = g_strdup_printf("%s/%.*s%s%s", parent->text, (int)(valid_end - segment),
                                             segment, unique ? "-" : "", unique ? suffix : "");
     return location_parse(text, error);
+}
+
+bool placement_is_default(const Resolved *at, const char *name, const char *location)
+{
+    g_autoptr(Location) usual = placement_default(at, name, false, NULL);
+    if (!usual || !g_str_has_prefix(location, usual->text))
+        return false;
+
+    const char *suffix = location + strlen(usual->text);
+    return !*suffix || (*suffix == '-' && strlen(suffix + 1) == SUFFIX_DIGITS &&
+                        strspn(suffix + 1, "0123456789abcdef") == SUFFIX_DIGITS);
+}
+
+bool placement_check_choice(const Warehouse *warehouse, const char *location,
+                            const json_t *properties, GError **error)
+{
+    bool chosen = location || json_object_get(properties, "write.data.path") ||
+                  json_object_get(properties, "write.metadata.path");
+
+    return !chosen || warehouse_feature(warehouse, ALLOW_CLIENT_SPECIFIED_TABLE_LOCATION) ||
+           fail(error, ERR_BAD_REQUEST,
+                "Specifying a location, write.data.path or write.metadata.path is not allowed in "
+                "catalog %s: ALLOW_CLIENT_SPECIFIED_TABLE_LOCATION is false",
+                warehouse->entity->name);
 }
 
 bool placement_check_allowed(const Warehouse *warehouse, const Location *location, GError **error)

@@ -9,6 +9,16 @@ Location *placement_parent_folder(const Resolved *at, GError **error);
 /* The folder for `name` in the parent's. With `unique`, it gets a random suffix. */
 Location *placement_default(const Resolved *at, const char *name, bool unique, GError **error);
 
+/* Whether placement_default() could have given this location. */
+bool placement_is_default(const Resolved *at, const char *name, const char *location);
+
+/*
+ * Fails if the catalog lets no client choose where files go, and a request's `location` or
+ * `properties` do. Either may be NULL.
+ */
+bool placement_check_choice(const Warehouse *warehouse, const char *location,
+                            const json_t *properties, GError **error);
+
 /* Fails with ERR_FORBIDDEN unless the catalog and the server allow the location now. */
 bool placement_check_allowed(const Warehouse *warehouse, const Location *location, GError **error);
 

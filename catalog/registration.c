@@ -66,7 +66,8 @@ static bool claim_external_file(const Call *call, Attempt *attempt, const Locati
     for (guint i = 0; i < folders->len; i++)
         if (!check_could_claim(call, attempt, folders->pdata[i], error))
             return false;
-    if (!warehouse_feature(attempt->at->warehouse, ALLOW_EXTERNAL_METADATA_FILE_LOCATION))
+    if (!warehouse_feature(attempt->at->warehouse, ALLOW_EXTERNAL_METADATA_FILE_LOCATION) &&
+        !warehouse_feature(attempt->at->warehouse, ALLOW_EXTERNAL_TABLE_LOCATION))
         return fail(error, ERR_BAD_REQUEST,
                     "Metadata location %s is not allowed outside of table location %s",
                     attempt->file.location->text, metadata_location(attempt->next));

@@ -40,7 +40,8 @@ static Resolved *read_resolved(const Call *call, const DbRows *rows, GError **er
 
     g_autoptr(Resolved) at = g_new0(Resolved, 1);
     at->warehouse = warehouse_new(call->service, catalog, error);
-    if (!at->warehouse || !entity_from_row(rows, 0, NAMESPACE, &at->namespace, error) ||
+    if (!at->warehouse || !warehouse_check_not_federated(at->warehouse, error) ||
+        !entity_from_row(rows, 0, NAMESPACE, &at->namespace, error) ||
         !entity_from_row(rows, 0, LEAF, &at->leaf, error) ||
         (at->leaf && !entity_read_claims(at->leaf, rows, CLAIM, error)))
         return NULL;

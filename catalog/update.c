@@ -1,6 +1,7 @@
 /* Commits of requirements and updates: to one table or view, or to several tables at once. */
 #include "base/clock.h"
 #include "catalog/commit.h"
+#include "catalog/placement.h"
 #include "catalog/tables.h"
 #include "iceberg/metadata/change.h"
 
@@ -19,27 +20,54 @@ static GPtrArray *updates_of(const Swap *swap)
     return updates;
 }
 
-static Privileges needs_for_updates(const Swap *swap)
+static Privileges needs_for_updates(const Swap *swap, const Warehouse *warehouse)
 {
     g_autoptr(GPtrArray) updates = updates_of(swap);
     Privileges needs = 0;
 
-    if (swap->kind != KIND_TABLE || updates->len == 0)
+    if (swap->kind != KIND_TABLE || updates->len == 0 ||
+        !warehouse_feature(warehouse, ENABLE_FINE_GRAINED_UPDATE_TABLE_PRIVILEGES))
         return kinds[swap->kind].write;
     for (guint i = 0; i < updates->len; i++)
         needs |= privilege_for_update(json_get_string(updates->pdata[i], "action"));
     return needs;
 }
 
+static bool check_removals(const json_t *removals, GError **error)
+{
+    size_t index;
+    json_t *key;
+
+    json_array_foreach (removals, index, key)
+        if (!property_check(json_string_value(key), error))
+            return false;
+    return true;
+}
+
+/* The commit of a staged create repeats the location that the server chose. */
+static bool check_new_location(const Swap *swap, const Resolved *at, const char *location,
+                               GError **error)
+{
+    return (!at->leaf && placement_is_default(at, swap->id->name, location)) ||
+           placement_check_choice(at->warehouse, location, NULL, error);
+}
+
 /* The catalog's own rules for an update that the format has accepted. */
-static bool check_update(const Attempt *attempt, const json_t *update, GError **error)
+static bool check_update(const Swap *swap, const Attempt *attempt, const json_t *update,
+                         GError **error)
 {
     const char *action = json_get_string(update, "action");
 
     if (g_str_equal(action, "add-snapshot"))
         return attempt_check_snapshot(attempt, json_object_get(update, "snapshot"), error);
     if (g_str_equal(action, "set-properties"))
-        return properties_check(json_object_get(update, "updates"), error);
+        return properties_check(json_object_get(update, "updates"), error) &&
+               placement_check_choice(attempt->at->warehouse, NULL,
+                                      json_object_get(update, "updates"), error);
+    if (g_str_equal(action, "remove-properties"))
+        return check_removals(json_object_get(update, "removals"), error);
+    if (g_str_equal(action, "set-location"))
+        return check_new_location(swap, attempt->at, json_get_string(update, "location"), error);
     if (g_str_equal(action, "set-statistics") || g_str_equal(action, "set-partition-statistics")) {
         const json_t *file = json_object_get(update, action + strlen("set-"));
         return attempt_check_named_file(attempt, json_get_string(file, "statistics-path"), error);
@@ -65,7 +93,7 @@ static bool apply(const Swap *swap, Attempt *attempt, GError **error)
                                    swap->request, clock_now_ms(), error);
     g_autoptr(GPtrArray) updates = updates_of(swap);
     for (guint i = 0; attempt->next && i < updates->len; i++)
-        if (!check_update(attempt, updates->pdata[i], error))
+        if (!check_update(swap, attempt, updates->pdata[i], error))
             return false;
     return attempt->next != NULL;
 }
@@ -100,7 +128,8 @@ static bool prepare_with(Call *call, const Swap *swap, Attempt *attempt, Privile
 
 static bool prepare_alone(Call *call, const Swap *swap, Attempt *attempt, GError **error)
 {
-    return prepare_with(call, swap, attempt, needs_for_updates(swap), error);
+    return prepare_with(call, swap, attempt, needs_for_updates(swap, attempt->at->warehouse),
+                        error);
 }
 
 static bool prepare_in_transaction(Call *call, const Swap *swap, Attempt *attempt, GError **error)

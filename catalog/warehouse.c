@@ -65,6 +65,23 @@ bool warehouse_require_internal(const Warehouse *warehouse, const char *verb, En
                 kinds[kind].name);
 }
 
+bool warehouse_check_not_federated(const Warehouse *warehouse, GError **error)
+{
+    return !json_object_get(warehouse->entity->config, "connectionConfigInfo") ||
+           fail(error, ERR_UNSUPPORTED, "Catalog %s is federated, and federation is not supported",
+                warehouse->entity->name);
+}
+
+bool warehouse_check_storage(const Warehouse *warehouse, GError **error)
+{
+    const json_t *storage = json_object_get(warehouse->entity->config, "storageConfigInfo");
+    const char *type = json_get_string(storage, "storageType");
+
+    return (!g_str_equal(type, "AZURE") && !g_str_equal(type, "GCS")) ||
+           fail(error, ERR_UNSUPPORTED, "Catalog %s uses %s storage, which is not supported",
+                warehouse->entity->name, type);
+}
+
 bool warehouse_feature(const Warehouse *warehouse, Feature feature)
 {
     return feature_enabled(&warehouse->service->settings.features, feature,
