@@ -21,6 +21,8 @@ from tests.conformance.random_requests import TableRequests, ViewRequests, updat
 from tests.support.api import path_of
 from tests.support.java import java_command
 
+pytestmark = pytest.mark.jvm
+
 SEEDS = int(os.environ.get("DIFFERENTIAL_SEEDS", "24"))
 STEPS = 25
 
