@@ -15,40 +15,54 @@ struct XmlDocument {
 };
 
 static const struct {
-    const char *uri;
+    const char *uri; /* less its scheme */
     const char *space;
 } namespaces[] = {
-    { "http://purl.org/rss/1.0/", "rss" },
-    { "http://my.netscape.com/rdf/simple/0.9/", "rss" },
-    { "http://channel.netscape.com/rdf/simple/0.9/", "rss" },
-    { "http://www.w3.org/2005/Atom", "atom" },
-    { "http://purl.org/atom/ns#", "atom" },
-    { "http://purl.org/dc/elements/1.1/", "dc" },
-    { "http://purl.org/dc/terms/", "dcterms" },
-    { "http://purl.org/rss/1.0/modules/content/", "content" },
-    { "http://search.yahoo.com/mrss/", "media" },
-    { "http://www.itunes.com/dtds/podcast-1.0.dtd", "itunes" },
-    { "http://www.w3.org/1999/02/22-rdf-syntax-ns#", "rdf" },
-    { "http://www.w3.org/XML/1998/namespace", "xml" },
+    { "purl.org/rss/1.0/", "rss" },
+    { "my.netscape.com/rdf/simple/0.9/", "rss" },
+    { "channel.netscape.com/rdf/simple/0.9/", "rss" },
+    { "www.w3.org/2005/Atom", "atom" },
+    { "purl.org/atom/ns#", "atom" },
+    { "purl.org/dc/elements/1.1/", "dc" },
+    { "purl.org/dc/terms/", "dcterms" },
+    { "purl.org/rss/1.0/modules/content/", "content" },
+    { "search.yahoo.com/mrss/", "media" },
+    { "www.itunes.com/dtds/podcast-1.0.dtd", "itunes" },
+    { "www.w3.org/1999/02/22-rdf-syntax-ns#", "rdf" },
+    { "www.w3.org/XML/1998/namespace", "xml" },
 };
 
-/* Feeds vary a URI's case and its last slash, and use the usual prefixes without declaring them. */
+/* Sites that move to HTTPS often rewrite their namespaces too. */
+static const char *without_scheme(const char *uri)
+{
+    if (g_ascii_strncasecmp(uri, "http://", strlen("http://")) == 0)
+        return uri + strlen("http://");
+    if (g_ascii_strncasecmp(uri, "https://", strlen("https://")) == 0)
+        return uri + strlen("https://");
+    return uri;
+}
+
+/* Feeds also vary a URI's case and its last slash. */
+static bool is_spelling_of(const char *uri, const char *known)
+{
+    size_t stem = strlen(known) - g_str_has_suffix(known, "/");
+    const char *rest = without_scheme(uri);
+
+    return g_ascii_strncasecmp(rest, known, stem) == 0 &&
+           (!rest[stem] || g_str_equal(rest + stem, "/"));
+}
+
 static const char *space_of(const XmlName *name)
 {
     if (!name->uri && !name->prefix)
         return "rss";
 
-    for (size_t i = 0; i < G_N_ELEMENTS(namespaces); i++) {
-        const char *known = namespaces[i].uri;
-        size_t stem = strlen(known) - g_str_has_suffix(known, "/");
-
-        if (!name->uri && g_str_equal(name->prefix, namespaces[i].space))
+    /* Feeds use the usual prefixes without declaring them. */
+    for (size_t i = 0; i < G_N_ELEMENTS(namespaces); i++)
+        if (name->uri ? is_spelling_of(name->uri, namespaces[i].uri)
+                      : g_str_equal(name->prefix, namespaces[i].space))
             return namespaces[i].space;
-        if (name->uri && g_ascii_strncasecmp(name->uri, known, stem) == 0 &&
-            (!name->uri[stem] || g_str_equal(name->uri + stem, "/")))
-            return namespaces[i].space;
-    }
-    return "";
+    return name->prefix ? "other" : "";
 }
 
 static void element_free(void *data)

@@ -18,7 +18,8 @@ typedef struct XmlElement XmlElement;
 struct XmlElement {
     /*
      * The usual prefix of its namespace, such as "atom" or "dc", whichever the document chose. It
-     * is "rss" for RSS's namespaces and for none, and "" for one that we do not know.
+     * is "rss" for RSS's namespaces and for none. One that we do not know is "" as the default
+     * namespace, where it may be the feed's own, and "other" behind a prefix.
      */
     const char *space;
     const char *name;

@@ -8,8 +8,7 @@ typedef struct {
     const char *name;
 } Source;
 
-/* Best first. The formats borrow from each other and their names do not clash, so one list serves.
- */
+/* Best first. The formats borrow from each other and their names differ, so one list serves. */
 static const Source ids[] = { { NULL, "guid" }, { NULL, "id" }, { "atom", "id" }, { 0 } };
 static const Source titles[] = { { NULL, "title" }, { "dc", "title" }, { "atom", "title" }, { 0 } };
 static const Source summaries[] = {
@@ -150,15 +149,24 @@ static char *read_permalink(const XmlElement *entry)
     return g_steal_pointer(&url);
 }
 
+/* RSS's link holds its address as text. Atom's may stand beside it, even with no namespace. */
+static const XmlElement *text_link(const XmlElement *entry)
+{
+    for (const XmlElement *link = entry->first_child; link; link = link->next) {
+        if (!xml_is(link, entry->space, "link") || xml_attribute(link, "href"))
+            continue;
+        g_autofree char *text = xml_text(link);
+        if (text)
+            return link;
+    }
+    return NULL;
+}
+
 static char *read_link(const XmlElement *entry, const char *feed_base)
 {
-    const XmlElement *link = xml_child(entry, entry->space, "link");
-    g_autofree char *target = xml_attribute(link, "href") ? NULL : xml_text(link);
+    const XmlElement *link = text_link(entry) ?: alternate_link(entry);
+    g_autofree char *target = g_strdup(xml_attribute(link, "href")) ?: xml_text(link);
 
-    if (!target) {
-        link = alternate_link(entry);
-        target = g_strdup(xml_attribute(link, "href"));
-    }
     if (!target)
         return read_permalink(entry);
 

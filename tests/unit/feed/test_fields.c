@@ -76,7 +76,23 @@ START_TEST(an_element_of_another_namespace_is_not_a_field)
                  title, "Entry");
     assert_field(RSS_ITEM("<media:title>Clip</media:title><x:title>X</x:title>"), title, NULL);
     assert_field(RSS_ITEM("<dc:creator xmlns:dc='urn:other'>X</dc:creator>"), author, NULL);
+    assert_field("<rss xmlns='urn:own' xmlns:x='urn:other'><channel><item><x:id>1</x:id></item>"
+                 "</channel></rss>",
+                 id, NULL);
     assert_field(ATOM_ENTRY("<source><id>feed</id></source>"), id, NULL);
+}
+END_TEST
+
+START_TEST(a_namespace_is_the_same_with_https)
+{
+    assert_field(RSS_ITEM("<c:encoded xmlns:c='https://purl.org/rss/1.0/modules/content/'>All"
+                          "</c:encoded>"),
+                 content, "All");
+    assert_field(
+        RSS_ITEM("<dc:date xmlns:dc='HTTPS://purl.org/dc/elements/1.1'>2024-03-05</dc:date>"),
+        published_text, "2024-03-05");
+    assert_field("<feed xmlns='https://www.w3.org/2005/Atom'><entry><id>1</id></entry></feed>", id,
+                 "1");
 }
 END_TEST
 
@@ -148,6 +164,8 @@ END_TEST
 
 START_TEST(the_link_is_the_entrys_own_page)
 {
+    assert_field(RSS_ITEM("<link rel='enclosure' href='a.mp3'/><link/><link>page</link>"), link,
+                 "page");
     assert_field(ATOM_ENTRY("<link rel='edit' href='/edit'/><link type='audio/ogg' href='/sound'/>"
                             "<link rel='alternate' type='text/html' href='/page'/>"),
                  link, "/page");
@@ -201,6 +219,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, items_are_found_wherever_rss_puts_them);
     tcase_add_test(tests, a_feed_may_have_no_entries);
     tcase_add_test(tests, an_element_of_another_namespace_is_not_a_field);
+    tcase_add_test(tests, a_namespace_is_the_same_with_https);
     tcase_add_test(tests, blank_text_is_null);
     tcase_add_test(tests, the_summary_falls_back_to_the_content);
     tcase_add_test(tests, the_updated_date_stands_in_only_for_an_absent_one);
