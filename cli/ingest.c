@@ -186,6 +186,16 @@ static bool parse_interval(const char *text, int64_t *ms, GError **error)
     return *ms > 0 || fail(error, ERR_USAGE, "--every must be more than 0");
 }
 
+/* iconv takes an empty name for the locale's encoding, which would be a guess. */
+static bool check_encoding(const char *name, GError **error)
+{
+    g_autofree char *converted = g_convert("", 0, "UTF-8", name, NULL, NULL, NULL);
+
+    return (*name && converted) ||
+           fail(error, ERR_USAGE, "--encoding: \"%s\" is unknown; iconv --list gives the names",
+                name);
+}
+
 bool command_ingest(int argc, char **argv, GError **error)
 {
     g_autofree char *table = NULL;
@@ -219,7 +229,7 @@ bool command_ingest(int argc, char **argv, GError **error)
     int64_t every_ms = 0;
     g_autoptr(TableName) name = table_name_parse(table, error);
     if (!name || (every && !parse_interval(every, &every_ms, error)) ||
-        !connection_complete(&connection, error))
+        (encoding && !check_encoding(encoding, error)) || !connection_complete(&connection, error))
         return false;
 
     g_autoptr(RestClient) client =

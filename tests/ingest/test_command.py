@@ -143,3 +143,9 @@ def test_control_characters_never_reach_the_terminal(job, flags):
 )
 def test_wrong_usage_exits_with_2(arguments, tmp_path):
     assert kochab("ingest", *arguments, "--data-dir", tmp_path, status=2).stderr
+
+
+@pytest.mark.parametrize("name", ["latin9x", ""])
+def test_an_unknown_encoding_is_wrong_usage(name, tmp_path):
+    arguments = ["feed.xml", "--table", "a.b", "--encoding", name, "--data-dir", tmp_path]
+    assert f'"{name}" is unknown' in kochab("ingest", *arguments, status=2).stderr

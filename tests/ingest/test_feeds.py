@@ -157,6 +157,11 @@ def test_a_wrong_charset_is_an_error_that_the_named_option_cures(job, site):
     assert column(job, "title") == ["Café"]
 
 
+def test_an_unknown_charset_is_named(job, site):
+    url = site.serve(Page(rss().encode(), {"Content-Type": "text/xml; charset=latin9x"}))
+    assert 'encoding "latin9x" is unknown' in refusal(job, url)
+
+
 def test_a_feed_that_is_labelled_html_is_still_read(job, site):
     job.run(feeds=[site.serve(Page(rss().encode(), {"Content-Type": "text/html"}))])
     assert column(job, "title") == ["Café"]

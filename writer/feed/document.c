@@ -39,7 +39,8 @@ static char *to_utf8(Text text, const char *encoding, size_t *length, GError **e
     g_autofree char *utf8 =
         g_convert(text.bytes, text.length, "UTF-8", encoding, &read, length, &cause);
 
-    if (g_error_matches(cause, G_CONVERT_ERROR, G_CONVERT_ERROR_NO_CONVERSION))
+    /* GLib's code for an unknown name varies, since its search for an alias overwrites errno. */
+    if (cause && cause->code != G_CONVERT_ERROR_ILLEGAL_SEQUENCE)
         return fail_null(error, ERR_BAD_REQUEST, "encoding \"%s\" is unknown" ENCODING_CURE,
                          encoding);
     if (!utf8)
@@ -110,8 +111,7 @@ GPtrArray *feed_document_read(GBytes *bytes, const char *encoding, const char *u
     Text text = { g_bytes_get_data(bytes, NULL) ?: "", g_bytes_get_size(bytes) };
     g_autofree char *utf8 = NULL;
 
-    /* An encoding that is named from outside applies to JSON too; libxml2 applies a declared one.
-     */
+    /* An encoding named from outside applies to JSON too; libxml2 applies a declared one. */
     encoding = marked_encoding(text) ?: encoding;
     if (encoding) {
         utf8 = to_utf8(text, encoding, &text.length, error);
