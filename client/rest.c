@@ -159,10 +159,22 @@ static bool sign_in(RestClient *client, GError **error)
     return true;
 }
 
+static json_t *exchange_anonymously(RestClient *client, const Request *request, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    json_t *answer = exchange(client, request, &cause);
+
+    if (error_is(cause, ERR_UNAUTHORIZED))
+        g_prefix_error(&cause, "give --credential ID:SECRET: ");
+    if (!answer)
+        g_propagate_error(error, g_steal_pointer(&cause));
+    return answer;
+}
+
 static json_t *exchange_signed_in(RestClient *client, const Request *request, GError **error)
 {
     if (!client->credential)
-        return exchange(client, request, error);
+        return exchange_anonymously(client, request, error);
 
     if (client->authorization && clock_now_ms() < client->renew_at_ms) {
         g_autoptr(GError) cause = NULL;

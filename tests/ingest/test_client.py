@@ -66,6 +66,12 @@ def test_with_no_credential_it_sends_no_token(job, proxy):
     assert not any("authorization" in request.headers for request in proxy.requests)
 
 
+def test_a_missing_credential_is_asked_for(job):
+    job.publish(1)
+    arguments = ["--table", job.name, "--uri", job.server.uri, "--data-dir", job.folder]
+    assert "--credential" in kochab("ingest", job.feed, *arguments, status=1).stderr
+
+
 def test_it_follows_the_prefix_and_separator_of_the_warehouse(job, proxy):
     config = {
         "defaults": {"prefix": "unused", "namespace-separator": "%2E"},
