@@ -1,9 +1,22 @@
 """Format version 3 and merge-on-read deletes, which DuckDB writes and PyIceberg does not."""
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
+from pyiceberg.manifest import (
+    DataFile,
+    DataFileContent,
+    FileFormat,
+    ManifestContent,
+    ManifestEntry,
+    ManifestEntryStatus,
+    ManifestWriterV2,
+    write_manifest_list,
+)
+from pyiceberg.typedef import Record
 from pyiceberg.types import TimestamptzNanoType
 
-from tests.ingest.job import entry, local, schema
+from tests.ingest.job import entry, local, rss, schema
 from tests.support import duck
 
 
@@ -42,6 +55,69 @@ def test_rows_that_duckdb_updated_are_still_there(job, sql, version):
 
     assert [job.ingest(1, 2, 3), job.ingest()] == [1, 0]
     assert sql("SELECT title FROM {} ORDER BY 1") == [("read",), ("t2",), ("t3",)]
+
+
+class DeleteManifestWriter(ManifestWriterV2):
+    def content(self):
+        return ManifestContent.DELETES
+
+    @property
+    def _meta(self):
+        return super()._meta | {"content": "deletes"}
+
+
+def delete_by_equality(job, entry_id: str) -> None:
+    """Commits what Flink would, which neither DuckDB nor PyIceberg has a call for."""
+    table = job.table
+    parent = table.current_snapshot()
+    snapshot_id, sequence = 1, parent.sequence_number + 1
+    rows, manifest, listing = (
+        f"{table.location()}/equality-{name}" for name in ("rows.parquet", "m.avro", "list.avro")
+    )
+
+    pq.write_table(
+        pa.table([[entry_id]], schema=table.schema().select("id").as_arrow()), local(rows)
+    )
+    file = DataFile.from_args(
+        content=DataFileContent.EQUALITY_DELETES,
+        file_path=rows,
+        file_format=FileFormat.PARQUET,
+        partition=Record(),
+        record_count=1,
+        file_size_in_bytes=local(rows).stat().st_size,
+        equality_ids=[table.schema().find_field("id").field_id],
+    )
+    output = table.io.new_output(manifest)
+    with DeleteManifestWriter(table.spec(), table.schema(), output, snapshot_id, "null") as deletes:
+        deletes.add(ManifestEntry.from_args(status=ManifestEntryStatus.ADDED, data_file=file))
+    output = table.io.new_output(listing)
+    with write_manifest_list(2, output, snapshot_id, parent.snapshot_id, sequence, "null") as both:
+        both.add_manifests([*parent.manifests(table.io), deletes.to_manifest_file()])
+
+    snapshot = parent.model_dump(mode="json") | {
+        "snapshot-id": snapshot_id,
+        "parent-snapshot-id": parent.snapshot_id,
+        "sequence-number": sequence,
+        "manifest-list": listing,
+        "summary": {"operation": "delete"},
+    }
+    main = {"ref-name": "main", "type": "branch", "snapshot-id": snapshot_id}
+    job.commit(
+        {"action": "add-snapshot", "snapshot": snapshot}, {"action": "set-snapshot-ref", **main}
+    )
+
+
+def test_rows_under_an_equality_delete_count_as_present_and_stay_deleted(job, sql):
+    job.create(properties={"commit.manifest.min-count-to-merge": "2"})
+    job.ingest(1, 2)
+    delete_by_equality(job, "id-1")
+    other = job.folder / "other.xml"
+    other.write_bytes(rss(entry(1, title="later")))
+
+    assert [job.ingest(1, 2, 3), job.ingest(feeds=[other]), job.ingest()] == [1, 1, 0]
+    assert sql("SELECT title FROM {} ORDER BY 1") == [("later",), ("t2",), ("t3",)]
+    summary = job.table.current_snapshot().summary
+    assert (summary["total-equality-deletes"], summary["manifests-replaced"]) == ("1", "1")
 
 
 def test_row_ids_are_unique_and_survive_upgrade_and_merging(job, sql):
