@@ -40,7 +40,7 @@ static GBytes *encode(const Layout *layout, const GPtrArray *rows, FileMetrics *
 
         if (layout->present & ONLY(c)) {
             columns[count] =
-                (ParquetColumn){ field->id, column_name(c), field->type, field->required };
+                (ParquetColumn){ field->id, field->name, field->type, field->required };
             sources[count++] = c;
         }
     }

@@ -15,11 +15,6 @@ static const struct {
     [COLUMN_INGESTED_AT] = { "ingested_at", true },
 };
 
-const char *column_name(Column column)
-{
-    return columns[column].name;
-}
-
 json_t *columns_default_schema(void)
 {
     json_t *fields = json_array();
@@ -61,18 +56,20 @@ static Datum parse_default(TypeId type, const char *text)
 
 static bool bind_column(Layout *layout, Column column, const json_t *field, GError **error)
 {
+    const char *name = json_get_string(field, "name");
     const char *type_name = json_get_string(field, "type");
     Type type;
 
     if (!datum_type_parse(type_name, &type, NULL) ||
         !(type.id == TYPE_STRING || (columns[column].is_time && type_is_timestamp(type.id))))
-        return fail(error, ERR_UNSUPPORTED, "column \"%s\" has %s%s, but must be a string%s",
-                    columns[column].name, type_name ? "type " : "a nested type",
-                    type_name ? type_name : "", columns[column].is_time ? " or a timestamp" : "");
+        return fail(error, ERR_UNSUPPORTED, "column \"%s\" has %s%s, but must be a string%s", name,
+                    type_name ? "type " : "a nested type", type_name ? type_name : "",
+                    columns[column].is_time ? " or a timestamp" : "");
 
     layout->present |= ONLY(column);
     layout->fields[column] = (Field){
         .id = (int32_t)json_get_int(field, "id"),
+        .name = name,
         .type = type.id,
         .required = json_is_true(json_object_get(field, "required")),
         .initial_default = parse_default(type.id, json_get_string(field, "initial-default")),
@@ -101,12 +98,21 @@ static bool check_foreign_column(const json_t *field, GError **error)
     return true;
 }
 
-static bool bind_field(Layout *layout, const json_t *field, GError **error)
+/* Most engines ignore the case of a name. Only where two columns differ in it does it count. */
+static const json_t *find_field(const json_t *fields, Column column)
 {
-    for (Column c = 0; c < COLUMN_COUNT; c++)
-        if (g_str_equal(columns[c].name, json_get_string(field, "name")))
-            return bind_column(layout, c, field, error);
-    return check_foreign_column(field, error);
+    const json_t *found = NULL;
+
+    for (size_t i = 0; i < json_array_size(fields); i++) {
+        const json_t *field = json_array_get(fields, i);
+        const char *name = json_get_string(field, "name");
+
+        if (g_str_equal(name, columns[column].name))
+            return field;
+        if (!found && g_ascii_strcasecmp(name, columns[column].name) == 0)
+            found = field;
+    }
+    return found;
 }
 
 bool layout_bind(Layout *layout, const json_t *schema, GError **error)
@@ -114,9 +120,19 @@ bool layout_bind(Layout *layout, const json_t *schema, GError **error)
     const json_t *fields = json_object_get(schema, "fields");
 
     *layout = (Layout){ 0 };
-    for (size_t i = 0; i < json_array_size(fields); i++)
-        if (!bind_field(layout, json_array_get(fields, i), error))
+    for (Column c = 0; c < COLUMN_COUNT; c++) {
+        const json_t *field = find_field(fields, c);
+
+        if (field && !bind_column(layout, c, field, error))
             return false;
+    }
+    for (size_t i = 0; i < json_array_size(fields); i++) {
+        const json_t *field = json_array_get(fields, i);
+
+        if (layout_find(layout, json_get_int(field, "id")) == COLUMN_COUNT &&
+            !check_foreign_column(field, error))
+            return false;
+    }
     if (!(layout->present & NAMING_COLUMNS))
         return fail(error, ERR_UNSUPPORTED,
                     "the table needs one of the columns id, link, title, summary and content, "
@@ -164,7 +180,7 @@ bool layout_fill(const Layout *layout, const Feed *feed, const FeedEntry *entry,
             row->values[c] = timestamp(type, c == COLUMN_PUBLISHED ? entry->published_us : now->us);
             if (!row->values[c].present)
                 return fail(error, ERR_UNSUPPORTED, "column \"%s\" cannot hold the date %.100s",
-                            columns[c].name, texts[c]);
+                            layout->fields[c].name, texts[c]);
         }
     }
     return true;
@@ -176,6 +192,6 @@ bool layout_check_required(const Layout *layout, const Row *row, GError **error)
         if (layout->fields[c].required && !row->values[c].present)
             return fail(error, ERR_UNSUPPORTED,
                         "column \"%s\" is required, and the entry has no value for it",
-                        columns[c].name);
+                        layout->fields[c].name);
     return true;
 }

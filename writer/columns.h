@@ -20,18 +20,19 @@ typedef enum {
 /* A set of columns. */
 typedef unsigned Columns;
 #define ONLY(column) (1U << (column))
+#define KEY_COLUMNS                                                                                \
+    (ONLY(COLUMN_FEED) | ONLY(COLUMN_ID) | ONLY(COLUMN_LINK) | ONLY(COLUMN_PUBLISHED))
 #define TEXT_COLUMNS (ONLY(COLUMN_TITLE) | ONLY(COLUMN_SUMMARY) | ONLY(COLUMN_CONTENT))
 /* A row with none of these says nothing about which entry it is. */
 #define NAMING_COLUMNS (ONLY(COLUMN_ID) | ONLY(COLUMN_LINK) | TEXT_COLUMNS)
-
-const char *column_name(Column column);
 
 /* The schema of a table that the writer creates. */
 json_t *columns_default_schema(void);
 
 typedef struct {
     int32_t id;
-    TypeId type; /* a string or a timestamp */
+    const char *name; /* borrowed from the schema */
+    TypeId type;      /* a string or a timestamp */
     bool required;
     Datum initial_default; /* borrowed from the schema */
 } Field;

@@ -83,6 +83,18 @@ def test_a_timestamp_without_zone_holds_utc(job):
     assert job.rows()[0]["published"] == datetime(2024, 1, 2, 8)
 
 
+def test_a_column_is_found_in_any_case_and_an_exact_name_comes_first(job):
+    job.create(schema("ID Title"))
+    assert [job.ingest(1), job.ingest()] == [1, 0]
+    assert job.rows() == [{"ID": "id-1", "Title": "t1"}]
+    assert pq.read_schema(job.data_files()[0]).names == ["ID", "Title"]
+
+    job.name += "2"
+    job.create(schema("Title title"))
+    job.ingest()
+    assert job.rows() == [{"Title": None, "title": "t1"}]
+
+
 def assert_refused(job, *words: str) -> None:
     before = job.table.metadata_location, job.stored_files()
     job.publish(1, entry(2, title=None))
