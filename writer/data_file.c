@@ -1,7 +1,6 @@
 #include "writer/data_file.h"
 
-#define KEY_COLUMNS                                                                                \
-    (ONLY(COLUMN_FEED) | ONLY(COLUMN_ID) | ONLY(COLUMN_LINK) | ONLY(COLUMN_PUBLISHED))
+#include "writer/match.h"
 
 static GBytes *read_range(void *source, int64_t offset, size_t length, GError **error)
 {
@@ -117,15 +116,12 @@ static bool read_columns(Scan *scan, Columns columns, GError **error)
     return true;
 }
 
-static bool all_have_id_or_link(const GArray *prints)
+static bool any_needs_text(const GArray *prints)
 {
-    for (guint i = 0; i < prints->len; i++) {
-        const Fingerprint *print = &g_array_index(prints, Fingerprint, i);
-
-        if (!print->of[COLUMN_ID] && !print->of[COLUMN_LINK])
-            return false;
-    }
-    return true;
+    for (guint i = 0; i < prints->len; i++)
+        if (match_row_needs_text(&g_array_index(prints, Fingerprint, i)))
+            return true;
+    return false;
 }
 
 GArray *data_file_fingerprints(const Table *table, const json_t *spec, const ManifestEntry *entry,
@@ -142,7 +138,7 @@ GArray *data_file_fingerprints(const Table *table, const json_t *spec, const Man
     if (!*with_text) {
         if (!read_columns(&scan, KEY_COLUMNS, error))
             return NULL;
-        *with_text = !all_have_id_or_link(prints);
+        *with_text = any_needs_text(prints);
     }
     if (*with_text && !read_columns(&scan, table->layout.present, error))
         return NULL;

@@ -19,7 +19,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(DataFile, data_file_free)
 
 /*
  * A new array with the Fingerprint of each row of a data file, whose partition spec is `spec`.
- * The text, which is most of a file, is read if `*with_text` or if a row has no other name;
+ * The text, which is most of a file, is read if `*with_text` or if a row's match depends on it;
  * `*with_text` then says whether it was.
  */
 GArray *data_file_fingerprints(const Table *table, const json_t *spec, const ManifestEntry *entry,

@@ -202,12 +202,26 @@ static Columns key_of(const Fingerprint *row)
     return feed | (known & ONLY(COLUMN_ID) ? ONLY(COLUMN_ID) : id_and_link);
 }
 
+/* A row that has no id, but a link and a date. */
+static bool is_dated_link(const Fingerprint *row)
+{
+    return !row->of[COLUMN_ID] && row->of[COLUMN_LINK] && row->of[COLUMN_PUBLISHED];
+}
+
+bool match_row_needs_text(const Fingerprint *row)
+{
+    return !row->of[COLUMN_ID] && !is_dated_link(row);
+}
+
 /* Gives the row to the only entry with its key, or else to the only one with its key and date. */
 static void match_edited(Document *document, const Fingerprint *row)
 {
     Group *group = agreeing(document, row, key_of(row));
 
-    if (group && group->entries->len > 1)
+    /* The entry may have gained its id since, from the feed or through a new column. */
+    if (!group && is_dated_link(row))
+        group = agreeing(document, row, fingerprint_columns(row) & KEY_COLUMNS);
+    else if (group && group->entries->len > 1)
         group = agreeing(document, row, key_of(row) | ONLY(COLUMN_PUBLISHED));
     if (group && group->entries->len == 1)
         hold_next(document, group);

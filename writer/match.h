@@ -21,7 +21,9 @@ void candidates_add_row(Candidates *candidates, const Fingerprint *row);
 bool *candidates_match(const Candidates *candidates, const GArray *entries);
 
 /*
- * Whether two of `entries` share an id or a link. If none do, a row that has an id or a link
- * matches the same entry with or without its text.
+ * Unless one of these is true, a row matches the same entry with all its values as with only its
+ * KEY_COLUMNS: whether two of `entries` share an id or a link, and whether `row` has neither an id
+ * nor a link with a date.
  */
 bool match_needs_text(const GArray *entries);
+bool match_row_needs_text(const Fingerprint *row);

@@ -61,6 +61,13 @@ def test_a_feed_whose_entries_all_share_one_link_can_slide(job, undated):
     assert job.titles() == ["t0", "t1", "t2", "t3", "t4"]
 
 
+def test_an_undated_row_with_no_id_does_not_hide_another_entry_with_its_link(job):
+    page = {"link": "https://status.example/", "pubDate": None}
+
+    assert [job.ingest(entry(1, guid=None, **page)), job.ingest(entry(2, **page))] == [1, 1]
+    assert job.titles() == ["t1", "t2"]
+
+
 def test_pyicebergs_four_strings_are_enough(job):
     job.create(FOUR_STRINGS)
     job.append({"title": "t1", "link": "https://blog.example/1", "published": "yesterday"})

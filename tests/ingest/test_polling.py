@@ -82,6 +82,15 @@ def test_polls_are_conditional_and_read_no_data_file_twice(job, site):
     assert {row["feed"] for row in job.rows()} == {site.url}
 
 
+def test_an_entry_that_gains_an_id_and_is_edited_is_not_new(job):
+    job.ingest(entry(1, guid=None))
+    job.publish(entry(1, title="edited"), 2)
+
+    with polling(job) as until:
+        until(commits)
+    assert job.titles() == ["t1", "t2"]
+
+
 def test_a_304_after_a_rollback_or_a_drop_loses_nothing(job, site):
     job.create()
     job.append({"title": "mine"})

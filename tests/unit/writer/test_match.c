@@ -42,6 +42,8 @@ static const struct {
     { "another id is another entry", "F1L1a", "F2L1a", "n" },
     { "a link stands in for the id", "F-L1a", "F-L2b", "h" },
     { "an id is not a link", "F-L1a", "F1L2b", "n" },
+    { "an id that comes later keeps the link and date", "F-L1a", "F1L1b", "h" },
+    { "or else all the text", "F-L-a,F-M-c", "F1L-b,F2M-c", "nh" },
     { "text stands in for both", "F--1a", "F--2a,F--1b", "hn" },
     { "a shared key is told apart by date", "F1-1a", "F1-2a,F1-1b", "nh" },
     { "and then by text", "F1-1a", "F1-1b,F1-1a", "nh" },
@@ -162,10 +164,32 @@ START_TEST(text_is_needed_only_for_a_shared_id_or_link)
 }
 END_TEST
 
+START_TEST(a_row_whose_text_is_not_needed_holds_the_same_entry_without_it)
+{
+    g_autoptr(GRand) rand = g_rand_new_with_seed(3);
+
+    for (int compared = 0; compared < 2000;) {
+        g_autoptr(GArray) rows = random_document(rand);
+        g_autoptr(GArray) entries = random_document(rand);
+        Fingerprint *row = &g_array_index(rows, Fingerprint, 0);
+        if (match_needs_text(entries) || match_row_needs_text(row))
+            continue;
+
+        g_array_set_size(rows, 1);
+        g_autofree bool *with_text = match(rows, entries);
+        *row = project(*row, KEY_COLUMNS);
+        g_autofree bool *without = match(rows, entries);
+        ck_assert_mem_eq(with_text, without, entries->len * sizeof(bool));
+        compared++;
+    }
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, rows_hold_the_entries_that_the_rules_say, 0, G_N_ELEMENTS(cases));
     tcase_add_test(tests, a_rerun_adds_nothing_whatever_came_before);
     tcase_add_test(tests, added_columns_make_no_entry_new);
+    tcase_add_test(tests, a_row_whose_text_is_not_needed_holds_the_same_entry_without_it);
     tcase_add_test(tests, text_is_needed_only_for_a_shared_id_or_link);
 }
