@@ -46,6 +46,7 @@ typedef enum {
     ERR_UNAVAILABLE, /* a service could not be reached, and no work has started */
     ERR_CORRUPT,     /* a stored file is damaged */
     ERR_IO,
+    ERR_STORE, /* an object store or its token service failed, or did not answer */
     ERR_DATABASE,
 
     /* The change may have been made. Delete nothing and do not retry blindly. */

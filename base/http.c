@@ -1,6 +1,7 @@
 #include "base/http.h"
 
 #include <curl/curl.h>
+#include <netdb.h>
 #include <pthread.h>
 #include <string.h>
 
@@ -19,6 +20,7 @@ typedef struct {
     size_t max_bytes;
     bool sent;
     bool too_large;
+    bool link_local;
     json_t *headers;
     GString *body;
     char failure[CURL_ERROR_SIZE];
@@ -178,18 +180,63 @@ static void set_redirects(CURL *curl)
 #endif
 }
 
-bool http_url_is_loopback(const char *url)
+/* A new string, or NULL. libcurl writes an IPv4 address in its usual form, however it is spelled.
+ */
+static char *host_of(const char *url)
 {
     g_autoptr(CURLU) parsed = curl_url();
     char *host = NULL;
     if (curl_url_set(parsed, CURLUPART_URL, url, 0) != CURLUE_OK ||
         curl_url_get(parsed, CURLUPART_HOST, &host, 0) != CURLUE_OK)
+        return NULL;
+
+    char *bare = *host == '[' ? g_strndup(host + 1, strlen(host) - 2) : g_strdup(host);
+    curl_free(host);
+    return bare;
+}
+
+bool http_url_is_loopback(const char *url)
+{
+    g_autofree char *host = host_of(url);
+
+    return host && (g_ascii_strcasecmp(host, "localhost") == 0 || g_str_equal(host, "::1") ||
+                    (g_str_has_prefix(host, "127.") && g_hostname_is_ip_address(host)));
+}
+
+/* Also fd00:ec2::/32, where AWS has its metadata service on IPv6. */
+static bool is_link_local(const struct sockaddr *address)
+{
+    if (address->sa_family == AF_INET)
+        return memcmp(&((const struct sockaddr_in *)address)->sin_addr, "\xa9\xfe", 2) == 0;
+
+    const struct in6_addr *six = &((const struct sockaddr_in6 *)address)->sin6_addr;
+    return address->sa_family == AF_INET6 &&
+           (IN6_IS_ADDR_LINKLOCAL(six) || memcmp(six->s6_addr, "\xfd\x00\x0e\xc2", 4) == 0 ||
+            (IN6_IS_ADDR_V4MAPPED(six) && memcmp(six->s6_addr + 12, "\xa9\xfe", 2) == 0));
+}
+
+bool http_url_is_link_local(const char *url)
+{
+    g_autofree char *host = host_of(url);
+    struct addrinfo *found = NULL;
+    if (!host ||
+        getaddrinfo(host, NULL, &(struct addrinfo){ .ai_flags = AI_NUMERICHOST }, &found) != 0)
         return false;
 
-    bool loopback = g_ascii_strcasecmp(host, "localhost") == 0 || g_str_equal(host, "[::1]") ||
-                    (g_str_has_prefix(host, "127.") && g_hostname_is_ip_address(host));
-    curl_free(host);
-    return loopback;
+    bool link_local = is_link_local(found->ai_addr);
+    freeaddrinfo(found);
+    return link_local;
+}
+
+/* Sees the address after the name is resolved, so DNS cannot change it in between. */
+static curl_socket_t open_unless_link_local(void *data, curlsocktype purpose,
+                                            struct curl_sockaddr *peer)
+{
+    Exchange *exchange = data;
+
+    exchange->link_local = is_link_local(&peer->addr);
+    return exchange->link_local ? CURL_SOCKET_BAD
+                                : socket(peer->family, peer->socktype, peer->protocol);
 }
 
 static void set_options(CURL *curl, const HttpRequest *request, Exchange *exchange)
@@ -202,8 +249,17 @@ static void set_options(CURL *curl, const HttpRequest *request, Exchange *exchan
                      (long)(request->connect_timeout_ms ?: HTTP_DEFAULT_CONNECT_TIMEOUT_MS));
     curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS,
                      (long)(request->timeout_ms ?: HTTP_DEFAULT_TIMEOUT_MS));
+    if (request->stall_timeout_ms) {
+        curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1024L);
+        curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME,
+                         (long)(request->stall_timeout_ms / SECOND_MS));
+    }
+    if (request->refuse_link_local) {
+        curl_easy_setopt(curl, CURLOPT_OPENSOCKETFUNCTION, open_unless_link_local);
+        curl_easy_setopt(curl, CURLOPT_OPENSOCKETDATA, exchange);
+    }
     /* A proxy cannot reach this machine's loopback, and must not see the secrets meant for it. */
-    if (http_url_is_loopback(request->url))
+    if (request->direct || http_url_is_loopback(request->url))
         curl_easy_setopt(curl, CURLOPT_PROXY, "");
     if (request->accept_gzip)
         curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "gzip");
@@ -225,6 +281,8 @@ static bool check_result(CURLcode result, const Exchange *exchange, const char *
         return true;
 
     const char *cause = *exchange->failure ? exchange->failure : curl_easy_strerror(result);
+    if (!exchange->sent && exchange->link_local)
+        return fail(error, ERR_BAD_REQUEST, "%s leads to a link-local address", url);
     if (!exchange->sent)
         return fail(error, ERR_UNAVAILABLE, "cannot reach %s: %s", url, cause);
     if (exchange->too_large)

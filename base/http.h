@@ -32,10 +32,13 @@ typedef struct {
     size_t header_count;
     GBytes *body;
     int64_t connect_timeout_ms;
-    int64_t timeout_ms;    /* for the whole exchange */
-    size_t max_bytes;      /* of the response's body, once inflated */
-    bool accept_gzip;      /* offer compression and undo it */
-    bool follow_redirects; /* for GET and HEAD only */
+    int64_t timeout_ms;       /* for the whole exchange */
+    int64_t stall_timeout_ms; /* for moving next to nothing; by default there is none */
+    size_t max_bytes;         /* of the response's body, once inflated */
+    bool accept_gzip;         /* offer compression and undo it */
+    bool follow_redirects;    /* for GET and HEAD only */
+    bool direct;              /* use no proxy */
+    bool refuse_link_local;   /* where clouds serve an instance's keys, whatever name leads there */
 } HttpRequest;
 
 typedef struct {
@@ -66,3 +69,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HttpResponse, http_response_free)
 char *http_url_without_credentials(const char *url);
 
 bool http_url_is_loopback(const char *url);
+
+/* Whether the URL's host is an address that `refuse_link_local` refuses. Looks up no name. */
+bool http_url_is_link_local(const char *url);

@@ -134,6 +134,11 @@ bool location_is_local(const Location *location)
     return g_str_equal(location->scheme, "file");
 }
 
+bool location_is_s3(const Location *location)
+{
+    return g_str_equal(location->scheme, "s3");
+}
+
 bool location_contains(const Location *outer, const Location *inner)
 {
     size_t length = strlen(outer->text);

@@ -36,6 +36,7 @@ void location_unref(Location *location);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Location, location_unref)
 
 bool location_is_local(const Location *location);
+bool location_is_s3(const Location *location);
 
 /* Whether `inner` is `outer` or lies below it, by whole segments: t1 does not contain t10. */
 bool location_contains(const Location *outer, const Location *inner);

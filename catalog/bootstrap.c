@@ -2,6 +2,7 @@
 
 #include "auth/secret.h"
 #include "auth/token.h"
+#include "storage/s3/store.h"
 
 Entity *bootstrap_catalog(DbConn *txn, const Entity *realm, const Entity *catalog, GError **error)
 {
@@ -47,15 +48,26 @@ static void add_root(DbConn *txn, const Entity *realm, const RealmPlan *plan)
     access_grant(txn, realm->id, admin, realm, PRIVILEGE_SERVICE_MANAGE_ACCESS);
 }
 
+/* On S3, the endpoint comes from where AWS's tools take it. */
+static json_t *default_storage(const Location *location)
+{
+    bool local = location_is_local(location);
+    const char *endpoint = local ? NULL : aws_variable("AWS_ENDPOINT_URL_S3") ?: aws_variable("AWS_ENDPOINT_URL");
+
+    return json_pack("{s:s, s:[s], s:s*, s:o*}", "storageType", local ? "FILE" : "S3",
+                     "allowedLocations", location->text, "endpoint", endpoint, "pathStyleAccess",
+                     local ? NULL : json_boolean(endpoint));
+}
+
 /* Unlike in other new catalogs, root may read and write data here, so that it works at once. */
 static bool add_default_catalog(DbConn *txn, const Entity *realm, const Location *location,
                                 GError **error)
 {
     g_autoptr(Entity) catalog = entity_new(KIND_CATALOG, realm, DEFAULT_CATALOG);
     json_object_set_new(catalog->properties, "default-base-location", json_string(location->text));
-    json_object_update_new(catalog->config, json_pack("{s:s, s:{s:s, s:[s]}}", "type", "INTERNAL",
-                                                      "storageConfigInfo", "storageType", "FILE",
-                                                      "allowedLocations", location->text));
+    json_object_update_new(catalog->config,
+                           json_pack("{s:s, s:o}", "type", "INTERNAL", "storageConfigInfo",
+                                     default_storage(location)));
 
     g_autoptr(Entity) admin = bootstrap_catalog(txn, realm, catalog, error);
     if (admin)
@@ -81,7 +93,7 @@ bool bootstrap_realm(Db *db, const RealmPlan *plan, bool *made, GError **error)
     const Location *location = db_get_int(counts, 0, 0) == 0 ? plan->default_catalog : NULL;
     g_autoptr(Entity) realm = entity_new(KIND_REALM, NULL, plan->name);
     g_autofree char *key = token_key_generate();
-    if (location)
+    if (location && location_is_local(location))
         json_object_set_new(realm->config, "default-catalog", json_string(location->text));
     entity_insert(txn, realm);
     db_write(txn, "INSERT INTO realm (id, name, auth_epoch, signing_key) VALUES ($1, $2, 1, $3)",

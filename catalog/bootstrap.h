@@ -18,7 +18,7 @@ typedef struct {
 /* Makes the realm and its root, unless it exists: then nothing changes and `*made` is false. */
 bool bootstrap_realm(Db *db, const RealmPlan *plan, bool *made, GError **error);
 
-/* Where the realm's default catalog was placed when the realm was made, or NULL. */
+/* The local folder in which the realm's default catalog was placed at first, or NULL. */
 const char *realm_default_location(const Realm *realm);
 
 /* Stores a new catalog with its administrator role, which `service_admin` holds and is returned. */

@@ -7,6 +7,13 @@
 #include "auth/token.h"
 #include "catalog/service.h"
 
+/* The ways in which a client asks for access to a table's files. */
+typedef enum {
+    WANTS_DELEGATION = 1 << 0, /* any way, even one that we do not know */
+    WANTS_KEYS = 1 << 1,
+    WANTS_SIGNING = 1 << 2,
+} DelegationWish;
+
 typedef struct {
     /* Set by the server, which owns the strings. */
     const Service *service;
@@ -14,7 +21,7 @@ typedef struct {
     const char *operation; /* as in LOAD_TABLE, for refusals and the audit trail */
     const char *request_id;
     const char *catalog_name;
-    bool wants_delegation; /* the client asks for access to the table's files */
+    DelegationWish delegation;
 
     /* Owned by the call. */
     char *idempotency_key;    /* NULL if the client sent none */

@@ -1,6 +1,7 @@
 #include "catalog/claims.h"
 
 #include "base/clock.h"
+#include "storage/s3/sts.h"
 
 #define STAGED_CLAIM_MS DAY_MS
 #define MAX_HOLDERS 10000
@@ -10,6 +11,7 @@ typedef struct {
     Entity *owner; /* NULL for a staged create */
     int64_t staged_by;
     bool inside; /* the claim is the folder, or lies below it */
+    bool same;   /* the claim is the folder */
     bool catalog_dropped;
     bool purge_requested;
     bool purge_begun;
@@ -52,26 +54,21 @@ enum {
     " WHERE (claim.expires_ms IS NULL OR claim.expires_ms > $1)"
 /* clang-format on */
 
-/* Claims below the folder by byte range, then those above it by equality; both use the index. */
-static DbRows *query_holders(DbConn *conn, const Location *folder, const char *kind_below,
-                             GError **error)
+/* Runs `start`, which ends in "prefix IN (", over the prefixes of the folder and all above it. */
+static DbRows *query_above(DbConn *conn, const char *start, const DbParam *first,
+                           const Location *folder, GError **error)
 {
     g_autofree char *prefix = prefix_of(folder);
-    g_autofree char *end = prefix_end(folder);
     g_autoptr(GPtrArray) above = g_ptr_array_new_with_free_func(g_free);
     for (const char *slash = prefix; (slash = strchr(slash, '/')); slash++)
         g_ptr_array_add(above, g_strndup(prefix, (size_t)(slash - prefix + 1)));
     /* Padded with NULLs, so that few distinct statements are prepared. */
     g_ptr_array_set_size(above, (int)(above->len + 15) / 16 * 16);
 
-    g_autoptr(GString) sql =
-        g_string_new(SELECT_HOLDERS
-                     " AND claim.prefix > $2 AND claim.prefix < $3 AND ($4 IS NULL OR e.kind = $4)"
-                     " UNION ALL " SELECT_HOLDERS " AND claim.prefix IN (");
-    const DbParam fixed[] = { db_int(clock_now_ms()), db_text(prefix), db_text(end),
-                              db_text(kind_below) };
+    g_autoptr(GString) sql = g_string_new(start);
     g_autoptr(GArray) params = g_array_new(true, false, sizeof(DbParam));
-    g_array_append_vals(params, fixed, G_N_ELEMENTS(fixed));
+    for (; first->type != DB_END; first++)
+        g_array_append_vals(params, first, 1);
     for (guint i = 0; i < above->len; i++) {
         DbParam param = db_text(above->pdata[i]);
         g_array_append_val(params, param);
@@ -79,6 +76,22 @@ static DbRows *query_holders(DbConn *conn, const Location *folder, const char *k
     }
     g_string_append_printf(sql, ") LIMIT %d", MAX_HOLDERS);
     return db_query_with(conn, sql->str, &g_array_index(params, DbParam, 0), error);
+}
+
+/* Claims below the folder by byte range, then those above it by equality; both use the index. */
+static DbRows *query_holders(DbConn *conn, const Location *folder, const char *kind_below,
+                             GError **error)
+{
+    g_autofree char *prefix = prefix_of(folder);
+    g_autofree char *end = prefix_end(folder);
+
+    return query_above(
+        conn,
+        SELECT_HOLDERS " AND claim.prefix > $2 AND claim.prefix < $3"
+                       " AND ($4 IS NULL OR e.kind = $4)"
+                       " UNION ALL " SELECT_HOLDERS " AND claim.prefix IN (",
+        DB_PARAMS(db_int(clock_now_ms()), db_text(prefix), db_text(end), db_text(kind_below)),
+        folder, error);
 }
 
 /* `kind_below`, if given, is the only kind wanted among the claims strictly below the folder. */
@@ -102,6 +115,7 @@ static GPtrArray *find_holders(DbConn *conn, const Location *folder, const char 
             return NULL;
         holder->staged_by = db_get_int(rows, row, STAGED_BY);
         holder->inside = strlen(db_get_text(rows, row, PREFIX)) >= length;
+        holder->same = strlen(db_get_text(rows, row, PREFIX)) == length;
         holder->catalog_dropped = db_get_text(rows, row, CATALOG_DROPPED_MS) != NULL;
         holder->purge_requested = db_get_text(rows, row, PURGE_ATTEMPTS) != NULL;
         holder->purge_begun = db_get_int(rows, row, PURGE_ATTEMPTS) > 0;
@@ -172,7 +186,10 @@ static bool check_holder(const Call *call, const Resolved *at, Holder *holder,
         return !in_the_way || tolerated || fail_taken(folder, origin, "", error);
     }
     if (!owner) {
-        bool own = origin == CLAIM_NAMED && holder->staged_by == call->identity.principal_id;
+        /* Only the same folder, whose staged claim then ends: a wider one would go on giving keys.
+         */
+        bool own = origin == CLAIM_NAMED && holder->same &&
+                   holder->staged_by == call->identity.principal_id;
         return own || tolerated || fail_taken(folder, origin, " (a staged create holds it)", error);
     }
 
@@ -219,20 +236,64 @@ bool claims_check_namespace(DbConn *conn, const Warehouse *warehouse, int64_t pa
     return holders != NULL;
 }
 
+static void release_staged(const Call *call, DbConn *txn, const char *prefix)
+{
+    db_write(txn, "DELETE FROM location_claim WHERE prefix = $1 AND staged_by = $2",
+             db_text(prefix), db_int(call->identity.principal_id));
+}
+
 void claims_add(const Call *call, DbConn *txn, const Entity *owner, const Location *folder)
 {
     g_autofree char *prefix = prefix_of(folder);
-    int64_t principal = call->identity.principal_id;
 
-    db_write(txn, "DELETE FROM location_claim WHERE prefix = $1 AND staged_by = $2",
-             db_text(prefix), db_int(principal));
-    if (owner)
-        db_write(txn, "INSERT INTO location_claim (prefix, owner_id) VALUES ($1, $2)",
-                 db_text(prefix), db_int(owner->id));
-    else
-        db_write(txn,
-                 "INSERT INTO location_claim (prefix, staged_by, expires_ms) VALUES ($1, $2, $3)",
-                 db_text(prefix), db_int(principal), db_int(clock_now_ms() + STAGED_CLAIM_MS));
+    release_staged(call, txn, prefix);
+    db_write(txn, "INSERT INTO location_claim (prefix, owner_id) VALUES ($1, $2)", db_text(prefix),
+             db_int(owner->id));
+}
+
+void claims_stage(const Call *call, DbConn *txn, const Entity *namespace, const char *name,
+                  const Location *folder)
+{
+    g_autofree char *prefix = prefix_of(folder);
+
+    release_staged(call, txn, prefix);
+    db_write(txn,
+             "INSERT INTO location_claim (prefix, staged_by, staged_in, staged_name, expires_ms)"
+             " VALUES ($1, $2, $3, $4, $5)",
+             db_text(prefix), db_int(call->identity.principal_id), db_int(namespace->id),
+             db_text(name), db_int(clock_now_ms() + STAGED_CLAIM_MS));
+}
+
+GPtrArray *claims_staged(const Call *call, DbConn *conn, const Entity *namespace, const char *name,
+                         GError **error)
+{
+    /* A job that fails again and again stages a new folder each time; a policy holds only a few. */
+    g_autoptr(DbRows) rows =
+        db_query(conn, error,
+                 "SELECT prefix FROM location_claim WHERE staged_in = $1 AND staged_name = $2"
+                 " AND staged_by = $3 AND expires_ms > $4 ORDER BY expires_ms DESC LIMIT 4",
+                 db_int(namespace->id), db_text(name), db_int(call->identity.principal_id),
+                 db_int(clock_now_ms() + STS_SESSION_MS));
+    g_autoptr(GPtrArray) claims = locations_new();
+
+    return rows && claims_from_rows(claims, rows, 0, error) ? g_steal_pointer(&claims) : NULL;
+}
+
+DbRows *claims_tables_above(const Call *call, const Location *location, GError **error)
+{
+    g_autoptr(DbConn) conn = db_connect(call->service->db, error);
+    if (!conn)
+        return NULL;
+    return query_above(
+        conn,
+        "SELECT c.name, n.name, coalesce(e.name, claim.staged_name)"
+        " FROM location_claim claim LEFT JOIN entity e ON e.id = claim.owner_id"
+        " LEFT JOIN entity n ON n.id = coalesce(e.parent_id, claim.staged_in)"
+        " LEFT JOIN entity c ON c.id = n.catalog_id"
+        " WHERE coalesce(c.parent_id, 0) = $1 AND (e.kind = 'table' OR claim.staged_by = $2)"
+        " AND claim.prefix IN (",
+        DB_PARAMS(db_int(call->realm->entity->id), db_int(call->identity.principal_id)), location,
+        error);
 }
 
 /* The heir's claim guards these files from now on; this keeps tombstones from piling up. */

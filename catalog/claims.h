@@ -30,8 +30,22 @@ bool claims_check_table(const Call *call, DbConn *conn, const Resolved *at, cons
 bool claims_check_namespace(DbConn *conn, const Warehouse *warehouse, int64_t parent, int64_t self,
                             const Location *folder, ClaimOrigin origin, GError **error);
 
-/* Gives the folder to `owner`, or for a day to the caller's staged create if that is NULL. */
+/* Gives the folder to `owner`, in place of the caller's own staged claim on it. */
 void claims_add(const Call *call, DbConn *txn, const Entity *owner, const Location *folder);
+
+/* Holds the folder for a day, for the caller's staged create of `name`. */
+void claims_stage(const Call *call, DbConn *txn, const Entity *namespace, const char *name,
+                  const Location *folder);
+
+/* A new array of the folders so held, newest first, that will outlast keys made for them now. */
+GPtrArray *claims_staged(const Call *call, DbConn *conn, const Entity *namespace, const char *name,
+                         GError **error);
+
+/*
+ * The realm's tables, and the caller's staged ones, that hold `location`: the names of the catalog,
+ * the namespace and the table. Authorizes nothing.
+ */
+DbRows *claims_tables_above(const Call *call, const Location *location, GError **error);
 
 /*
  * Ends the undrop window of each yielding table, now that `heir` holds `folders`. Its purge falls

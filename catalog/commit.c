@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "catalog/delegation.h"
 #include "catalog/deletion.h"
 #include "catalog/idempotency.h"
 #include "catalog/namespaces.h"
@@ -22,6 +23,7 @@ static void attempt_clear(void *data)
     g_clear_pointer(&attempt->claims, g_ptr_array_unref);
     takeover_clear(&attempt->takeover);
     json_decref(attempt->config);
+    json_decref(attempt->access);
     g_clear_pointer(&attempt->content, g_bytes_unref);
     g_clear_pointer(&attempt->written_to, storage_free);
     g_clear_pointer(&attempt->table, entity_free);
@@ -107,6 +109,27 @@ static bool check_claims(const Call *call, DbConn *conn, Swap *swap, Attempt *at
     return true;
 }
 
+/* A new array that borrows the table's claims, new and old. */
+static GPtrArray *all_claims(const Attempt *attempt)
+{
+    GPtrArray *folders = g_ptr_array_new();
+
+    g_ptr_array_extend(folders, attempt->claims, NULL, NULL);
+    if (attempt->at->leaf)
+        g_ptr_array_extend(folders, attempt->at->leaf->claims, NULL, NULL);
+    return folders;
+}
+
+/* Keys are got now, so that STS cannot fail a request that has landed. They go out only with it. */
+static bool plan_access(const Call *call, const Swap *swap, Attempt *attempt, GError **error)
+{
+    g_autoptr(GPtrArray) claims = all_claims(attempt);
+
+    attempt->access = delegation_offer(call, attempt->at, swap->id, claims,
+                                       metadata_location(attempt->next), error);
+    return attempt->access != NULL;
+}
+
 /* Everything that can refuse the request, before any file is written. */
 static bool plan(Call *call, Swap *swap, Attempt *attempt, GError **error)
 {
@@ -125,6 +148,8 @@ static bool plan(Call *call, Swap *swap, Attempt *attempt, GError **error)
         if (!conn || !check_claims(call, conn, swap, attempt, error))
             return false;
     }
+    if (swap->offers_access && !plan_access(call, swap, attempt, error))
+        return false;
     if (attempt->registered_as)
         return true;
 
@@ -139,11 +164,7 @@ static bool write_file(Attempt *attempt, GError **error)
     if (!attempt->content)
         return true;
 
-    g_autoptr(GPtrArray) folders = g_ptr_array_new();
-    g_ptr_array_extend(folders, attempt->claims, NULL, NULL);
-    if (attempt->at->leaf)
-        g_ptr_array_extend(folders, attempt->at->leaf->claims, NULL, NULL);
-
+    g_autoptr(GPtrArray) folders = all_claims(attempt);
     g_autoptr(Storage) storage = warehouse_storage(attempt->at->warehouse, folders);
     /* A staged table gets no file, but DuckDB writes manifests only into a folder that exists. */
     if (attempt->staged)
@@ -223,14 +244,19 @@ static bool write_structure(Call *call, DbConn *txn, Swap *swap, Attempt *attemp
 
     if (!confirm(call, txn, swap, attempt, error))
         return false;
-    if (!attempt->staged)
-        build_row(swap, attempt);
-    if (!attempt->staged && is_new)
+    if (attempt->staged) {
+        for (guint i = 0; i < attempt->claims->len; i++)
+            claims_stage(call, txn, attempt->at->namespace, swap->id->name,
+                         attempt->claims->pdata[i]);
+        return true;
+    }
+
+    build_row(swap, attempt);
+    if (is_new)
         entity_insert(txn, attempt->table);
     for (guint i = 0; i < attempt->claims->len; i++)
         claims_add(call, txn, attempt->table, attempt->claims->pdata[i]);
-    return attempt->staged ||
-           claims_take_over(txn, &attempt->takeover, attempt->table, attempt->claims,
+    return claims_take_over(txn, &attempt->takeover, attempt->table, attempt->claims,
                             attempt->registered_as != NULL, error);
 }
 
@@ -349,9 +375,11 @@ static bool try_commit(Call *call, Swap *swaps, size_t count, TableState **state
         else if (!error_is(*error, ERR_OUTCOME_UNKNOWN))
             discard_file(&attempts[i]);
     }
-    if (done && state)
+    if (done && state) {
         *state = table_state_new(attempts->next,
                                  attempts->staged ? NULL : attempts->table->metadata_location);
+        (*state)->access = g_steal_pointer(&attempts->access);
+    }
     return done;
 }
 

@@ -25,6 +25,7 @@ typedef struct {
     json_t *config; /* members to set in the row's own, if any */
 
     /* The commit's own. */
+    json_t *access;      /* for the answer */
     GBytes *content;     /* of the new file, if there is one to write */
     Storage *written_to; /* set once that file exists */
     Entity *table;       /* its row after the commit */
@@ -44,6 +45,7 @@ struct Swap {
     const Identifier *id;
     const json_t *request;
     SwapPrepare *prepare;
+    bool offers_access; /* the answer tells the client how to reach the table's files */
     bool default_taken; /* set by the commit: the default location needs a suffix */
 };
 

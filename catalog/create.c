@@ -61,7 +61,7 @@ static char *choose_location(const Swap *swap, Attempt *attempt, GError **error)
 static bool check_delegation(const Call *call, const Swap *swap, const Resolved *at,
                              const Entity *securable, GError **error)
 {
-    return swap->kind != KIND_TABLE || !call->wants_delegation ||
+    return swap->kind != KIND_TABLE || !call->delegation ||
            delegation_decide(call, at->warehouse, securable, NULL, error) != DELEGATION_REFUSED;
 }
 
@@ -69,8 +69,8 @@ static bool prepare_create(Call *call, const Swap *swap, Attempt *attempt, GErro
 {
     const Resolved *at = attempt->at;
     bool is_table = swap->kind == KIND_TABLE;
-    Privileges needs = kinds[swap->kind].create |
-                       (is_table && call->wants_delegation ? PRIV(TABLE_WRITE_DATA) : 0);
+    Privileges needs =
+        kinds[swap->kind].create | (is_table && call->delegation ? PRIV(TABLE_WRITE_DATA) : 0);
     if (!require_namespace(call, at, swap->id->namespace, needs, error) ||
         !warehouse_require_internal(at->warehouse, "create", swap->kind, error) ||
         !check_delegation(call, swap, at, at->namespace, error) ||
@@ -119,7 +119,7 @@ static TableState *commit_named(Call *call, EntityKind kind, const char *namespa
         return NULL;
 
     g_auto(Identifier) id = { g_strdup(namespace), g_strdup(name) };
-    Swap swap = { kind, &id, request, prepare };
+    Swap swap = { kind, &id, request, prepare, .offers_access = kind == KIND_TABLE };
     TableState *state = NULL;
     return commit(call, &swap, 1, &state, error) ? state : NULL;
 }

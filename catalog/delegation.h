@@ -1,8 +1,8 @@
-/* Whether a caller is given access to a table's files. Does no I/O. */
+/* A client's access to a table's files: whether it gets any, and the keys or signatures. */
 #pragma once
 
-#include "catalog/call.h"
-#include "catalog/warehouse.h"
+#include "catalog/resolve.h"
+#include "storage/s3/signer.h"
 
 typedef enum {
     DELEGATION_REFUSED, /* the error is set */
@@ -18,3 +18,24 @@ typedef enum {
  */
 Delegation delegation_decide(const Call *call, const Warehouse *warehouse, const Entity *securable,
                              const GPtrArray *claims, GError **error);
+
+/*
+ * What follows is for the table at `at`, or the one to be made there. Each decides as above, and
+ * may call STS, so the caller holds no connection.
+ */
+
+/*
+ * A new object with the members of a load's answer that lead to the files: `config`, and
+ * `storage-credentials` if keys are vended. Keys are preferred to signing; a wish that the store
+ * cannot meet is no error. `location` is the table's, as clients spell it.
+ */
+json_t *delegation_offer(const Call *call, const Resolved *at, const Identifier *id,
+                         const GPtrArray *claims, const char *location, GError **error);
+
+/* A new RemoteSignResult, or JSON's null for a bulk delete that is allowed but must be relayed. */
+json_t *delegation_sign(const Call *call, const Resolved *at, const GPtrArray *claims,
+                        SignRequest *request, GError **error);
+
+/* Carries out such a bulk delete, with the same checks. Returns a new array of the keys. */
+json_t *delegation_relay(const Call *call, const Resolved *at, const GPtrArray *claims,
+                         SignRequest *request, GError **error);

@@ -25,12 +25,13 @@ const char *deletion_refusal(const Entity *table, const Metadata *metadata)
     return NULL;
 }
 
-static bool spare(const Location *file, void *data, GError **error)
+static bool spare(const GPtrArray *files, void *data, GError **error)
 {
     Deleter *deleter = data;
 
-    if (storage_reaches(deleter->storage, file))
-        json_object_set_new(deleter->spared, file->text, json_true());
+    for (guint i = 0; i < files->len; i++)
+        if (storage_reaches(deleter->storage, files->pdata[i]))
+            json_object_set_new(deleter->spared, ((Location *)files->pdata[i])->text, json_true());
     return true;
 }
 
@@ -86,39 +87,48 @@ static bool may_delete(const Deleter *deleter, const Location *file)
     return storage_reaches(deleter->storage, file) && !json_object_get(deleter->spared, file->text);
 }
 
-/* Hadoop, and so Spark, keeps .NAME.crc beside each local file. One that stays does no harm. */
-static void delete_checksum(const Deleter *deleter, const Location *file)
+/* Hadoop, and so Spark, keeps .NAME.crc beside each local file. */
+static Location *checksum_of(const Location *file)
 {
     const char *name = strrchr(file->text, '/') + 1;
     g_autofree char *text =
         g_strdup_printf("%.*s.%s.crc", (int)(name - file->text), file->text, name);
-    g_autoptr(Location) checksum = location_parse_file(text, NULL);
 
-    if (checksum && may_delete(deleter, checksum))
-        storage_delete(deleter->storage, checksum, NULL);
+    return location_is_local(file) ? location_parse_file(text, NULL) : NULL;
 }
 
-bool deleter_delete(Deleter *deleter, const Location *file, GError **error)
+bool deleter_delete(Deleter *deleter, const GPtrArray *files, GError **error)
 {
-    if (!may_delete(deleter, file))
-        return true;
-    if (location_is_local(file))
-        delete_checksum(deleter, file);
-    return storage_delete(deleter->storage, file, error);
+    g_autoptr(GPtrArray) doomed = locations_new();
+
+    for (guint i = 0; i < files->len; i++) {
+        const Location *file = files->pdata[i];
+
+        if (may_delete(deleter, file)) {
+            g_autoptr(Location) checksum = checksum_of(file);
+
+            if (checksum && may_delete(deleter, checksum))
+                g_ptr_array_add(doomed, g_steal_pointer(&checksum));
+            g_ptr_array_add(doomed, location_ref(file));
+        }
+    }
+    return storage_delete_all(deleter->storage, doomed, error);
 }
 
 static bool delete_paths(const Warehouse *warehouse, const Entity *table, const Metadata *metadata,
                          const GPtrArray *paths, GError **error)
 {
+    g_autoptr(GPtrArray) files = locations_new();
+    for (guint i = 0; i < paths->len; i++) {
+        Location *file = location_parse_file(paths->pdata[i], error);
+        if (!file)
+            return false;
+        g_ptr_array_add(files, file);
+    }
+
     g_autoptr(Deleter) deleter =
         deleter_new(warehouse, table, metadata, REACH_METADATA_FILES, error);
-
-    for (guint i = 0; deleter && i < paths->len; i++) {
-        g_autoptr(Location) file = location_parse_file(paths->pdata[i], error);
-        if (!file || !deleter_delete(deleter, file, error))
-            return false;
-    }
-    return deleter != NULL;
+    return deleter && deleter_delete(deleter, files, error);
 }
 
 void delete_expired_metadata(const Warehouse *warehouse, const Entity *table, const Metadata *base,

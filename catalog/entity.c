@@ -105,14 +105,14 @@ bool entity_from_row(const DbRows *rows, size_t row, size_t column, Entity **out
     return true;
 }
 
-bool entity_read_claims(Entity *entity, const DbRows *rows, size_t column, GError **error)
+bool claims_from_rows(GPtrArray *claims, const DbRows *rows, size_t column, GError **error)
 {
     for (size_t row = 0; row < db_row_count(rows) && db_get_text(rows, row, column); row++) {
         Location *claim = location_parse(db_get_text(rows, row, column), error);
 
         if (!claim)
-            return error_wrap(error, ERR_DATABASE, "A claim of %s is damaged", entity->name);
-        g_ptr_array_add(entity->claims, claim);
+            return error_wrap(error, ERR_DATABASE, "A stored claim is damaged");
+        g_ptr_array_add(claims, claim);
     }
     return true;
 }
@@ -139,7 +139,7 @@ bool entity_load(DbConn *conn, int64_t id, Entity **out, GError **error)
         db_int(id));
 
     return rows && entity_from_row(rows, 0, 1, out, error) &&
-           (!*out || entity_read_claims(*out, rows, 0, error));
+           (!*out || claims_from_rows((*out)->claims, rows, 0, error));
 }
 
 void entity_insert(DbConn *txn, const Entity *entity)

@@ -79,8 +79,8 @@ bool entity_find(DbConn *conn, const Entity *parent, EntityKind kind, const char
 /* By id, dropped or not, with its claims. */
 bool entity_load(DbConn *conn, int64_t id, Entity **out, GError **error);
 
-/* Adds the claim prefixes in `column` of every row to the entity. */
-bool entity_read_claims(Entity *entity, const DbRows *rows, size_t column, GError **error);
+/* Adds the claim prefixes in `column` of every row to an array of Location. */
+bool claims_from_rows(GPtrArray *claims, const DbRows *rows, size_t column, GError **error);
 
 void entity_insert(DbConn *txn, const Entity *entity);
 

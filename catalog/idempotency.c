@@ -33,10 +33,11 @@ void idempotency_keep_state(const Call *call, DbConn *txn, const Entity *table)
 
 void idempotency_keep_staged(const Call *call, DbConn *txn, const Metadata *staged)
 {
+    size_t size = 0;
+    const char *text = g_bytes_get_data(metadata_json(staged), &size);
+
     if (call->idempotency_key)
-        keep(call, txn,
-             json_pack("{s:{s:o, s:{}}}", "body", "metadata",
-                       json_parse_bytes(metadata_json(staged), NULL), "config"));
+        keep(call, txn, json_pack("{s:s%}", "staged", text, size));
 }
 
 bool idempotency_keep_refusal(const Call *call, unsigned status, json_t *body, GError **error)
@@ -73,6 +74,14 @@ static TableState *read_kept_state(const Call *call, const json_t *answer, GErro
     return metadata ? table_state_new(metadata, table->metadata_location) : NULL;
 }
 
+static TableState *read_staged(const char *text, GError **error)
+{
+    g_autoptr(GBytes) json = g_bytes_new(text, strlen(text));
+    g_autoptr(Metadata) metadata = metadata_parse(METADATA_TABLE, json, error);
+
+    return metadata ? table_state_new(metadata, NULL) : NULL;
+}
+
 static DbRows *find_answer(const Call *call, GError **error)
 {
     g_autoptr(DbConn) conn = db_connect(call->service->db, error);
@@ -102,9 +111,10 @@ bool idempotency_replay(const Call *call, Replay *replay, GError **error)
     g_autoptr(json_t) answer = json_loads(db_get_text(rows, 0, 1), 0, NULL);
     replay->refusal_status = (unsigned)json_get_int(answer, "status");
     replay->body = json_incref(json_object_get(answer, "body"));
-    if (!json_object_get(answer, "entity"))
+    const char *staged = json_get_string(answer, "staged");
+    if (!staged && !json_object_get(answer, "entity"))
         return true;
 
-    replay->state = read_kept_state(call, answer, error);
+    replay->state = staged ? read_staged(staged, error) : read_kept_state(call, answer, error);
     return replay->state || error_wrap(error, ERR_OUTCOME_UNKNOWN, "%s", context);
 }

@@ -29,6 +29,7 @@ sources += files(
   'registration.c',
   'resolve.c',
   'service.c',
+  'table_access.c',
   'tables.c',
   'update.c',
   'warehouse.c',

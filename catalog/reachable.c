@@ -3,34 +3,49 @@
 #include "iceberg/manifest/manifest_reader.h"
 
 #define MAX_STORED_BYTES ((size_t)1024 * 1024 * 1024)
+#define BATCH_FILES 1000
 
 /* A path that is no location names nothing that we could reach. */
-static bool visit_path(const Walk *walk, const char *path, GError **error)
-{
-    g_autoptr(Location) file = path ? location_parse_file(path, NULL) : NULL;
-
-    return !file || walk->visit(file, walk->context, error);
-}
-
 static bool visit_paths(const Walk *walk, const GPtrArray *paths, GError **error)
 {
-    for (guint i = 0; i < paths->len; i++)
-        if (!visit_path(walk, paths->pdata[i], error))
+    for (guint next = 0; next < paths->len;) {
+        g_autoptr(GPtrArray) files = locations_new();
+
+        while (next < paths->len && files->len < BATCH_FILES) {
+            Location *file = location_parse_file(paths->pdata[next++], NULL);
+            if (file)
+                g_ptr_array_add(files, file);
+        }
+        if (!walk->visit(files, walk->context, error))
             return false;
+    }
     return true;
+}
+
+static bool visit_path(const Walk *walk, const char *path, GError **error)
+{
+    g_autoptr(GPtrArray) paths = g_ptr_array_new();
+
+    g_ptr_array_add(paths, (char *)path);
+    return visit_paths(walk, paths, error);
 }
 
 static GBytes *read_path(const Walk *walk, const char *path, GError **error)
 {
-    g_autoptr(Location) file = location_parse_file(path, error);
+    g_autoptr(Location) file = location_parse_file(path, NULL);
 
-    return file ? storage_read(walk->storage, file, MAX_STORED_BYTES, error) : NULL;
+    if (!file || !storage_reaches(walk->storage, file))
+        return fail_null(error, ERR_NOT_FOUND, "it is outside the table's locations");
+    return storage_read(walk->storage, file, MAX_STORED_BYTES, error);
 }
 
-/* A failure of the store itself may pass, so it is never taken for a property of the file. */
+/* A store that fails or refuses may stop doing so; that is never taken for a fault of the file. */
 static bool forgive(const Walk *walk, const char *path, GError **error)
 {
-    if (!walk->unreadable || error_is(*error, ERR_IO) || error_is(*error, ERR_UNAVAILABLE)) {
+    bool lasting = error_is(*error, ERR_NOT_FOUND) || error_is(*error, ERR_CORRUPT) ||
+                   error_is(*error, ERR_TOO_LARGE) || error_is(*error, ERR_UNSUPPORTED);
+
+    if (!walk->unreadable || !lasting) {
         g_prefix_error(error, "%s: ", path);
         return false;
     }

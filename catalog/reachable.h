@@ -12,7 +12,7 @@ typedef enum {
 typedef struct {
     const Storage *storage;
     Reach reach;
-    bool (*visit)(const Location *file, void *context, GError **error);
+    bool (*visit)(const GPtrArray *files, void *context, GError **error); /* of Location */
     void *context;
 
     /*
@@ -23,8 +23,9 @@ typedef struct {
 } Walk;
 
 /*
- * Visits each file, perhaps more than once. A file comes after all that it names, and `file`,
- * which holds `metadata`, comes last: so a walk that deletes can be cut off and repeated.
+ * Visits each file, perhaps more than once, in batches. A file's batch comes after all that it
+ * names, and `file`, which holds `metadata`, comes last: so a walk that deletes can be cut off and
+ * repeated.
  */
 bool walk_reachable(const Walk *walk, const Metadata *metadata, const char *file, GError **error);
 

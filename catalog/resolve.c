@@ -43,7 +43,7 @@ static Resolved *read_resolved(const Call *call, const DbRows *rows, GError **er
     if (!at->warehouse || !warehouse_check_not_federated(at->warehouse, error) ||
         !entity_from_row(rows, 0, NAMESPACE, &at->namespace, error) ||
         !entity_from_row(rows, 0, LEAF, &at->leaf, error) ||
-        (at->leaf && !entity_read_claims(at->leaf, rows, CLAIM, error)))
+        (at->leaf && !claims_from_rows(at->leaf->claims, rows, CLAIM, error)))
         return NULL;
     return g_steal_pointer(&at);
 }

@@ -8,6 +8,7 @@
 #include "catalog/features.h"
 #include "catalog/metadata_cache.h"
 #include "storage/local_roots.h"
+#include "storage/s3/aws_call.h"
 
 /* A tenant. Realms are never renamed or dropped, so this is the one name that is cached. */
 typedef struct {
@@ -39,6 +40,7 @@ typedef struct {
     GPtrArray *realms; /* those that are served; the first is the default */
     MetadataCache *cache;
     CommitQueue *queue;
+    Aws *aws;
     /* Failed logins. Made-up client ids are counted apart, so they cannot displace real ones. */
     Throttle *known_clients;
     Throttle *unknown_clients;

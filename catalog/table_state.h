@@ -5,7 +5,8 @@
 
 typedef struct {
     Metadata *metadata;
-    char *file; /* NULL for a staged table */
+    char *file;     /* NULL for a staged table */
+    json_t *access; /* from delegation_offer(), or NULL */
 } TableState;
 
 static inline TableState *table_state_new(const Metadata *metadata, const char *file)
@@ -21,6 +22,7 @@ static inline void table_state_free(TableState *state)
 {
     metadata_unref(state->metadata);
     g_free(state->file);
+    json_decref(state->access);
     g_free(state);
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TableState, table_state_free)

@@ -7,20 +7,26 @@
 /* Each is a race lost to two commits and a deletion, all within one read. */
 #define MAX_LOAD_TRIES 10
 
-static bool check_delegation(const Call *call, const Resolved *at, GError **error)
-{
-    return delegation_decide(call, at->warehouse, at->leaf, at->leaf->claims, error) !=
-           DELEGATION_REFUSED;
-}
-
 static TableState *try_load(Call *call, EntityKind kind, const Identifier *id, GError **error)
 {
     g_autoptr(Resolved) at = resolve_leaf(call, NULL, kind, id, kinds[kind].read, error);
-    if (!at || (kind == KIND_TABLE && call->wants_delegation && !check_delegation(call, at, error)))
+    if (!at || (kind == KIND_TABLE && call->delegation &&
+                delegation_decide(call, at->warehouse, at->leaf, at->leaf->claims, error) ==
+                    DELEGATION_REFUSED))
         return NULL;
 
     g_autoptr(Metadata) metadata = metadata_file_load(at->warehouse, at->leaf, error);
-    return metadata ? table_state_new(metadata, at->leaf->metadata_location) : NULL;
+    if (!metadata)
+        return NULL;
+
+    g_autoptr(TableState) state = table_state_new(metadata, at->leaf->metadata_location);
+    if (kind == KIND_TABLE) {
+        state->access =
+            delegation_offer(call, at, id, at->leaf->claims, metadata_location(metadata), error);
+        if (!state->access)
+            return NULL;
+    }
+    return g_steal_pointer(&state);
 }
 
 TableState *table_get(Call *call, EntityKind kind, const Identifier *id, GError **error)
@@ -32,14 +38,6 @@ TableState *table_get(Call *call, EntityKind kind, const Identifier *id, GError 
         state = try_load(call, kind, id, error);
     }
     return state;
-}
-
-json_t *table_credentials(Call *call, const Identifier *id, GError **error)
-{
-    g_autoptr(Resolved) at = resolve_leaf(call, NULL, KIND_TABLE, id, PRIV(TABLE_READ_DATA), error);
-
-    return at && check_delegation(call, at, error) ? json_pack("{s:[]}", "storage-credentials")
-                                                   : NULL;
 }
 
 bool table_exists(Call *call, EntityKind kind, const Identifier *id, GError **error)

@@ -13,9 +13,6 @@ TableState *table_get(Call *call, EntityKind kind, const Identifier *id, GError 
 bool table_exists(Call *call, EntityKind kind, const Identifier *id, GError **error);
 bool table_rename(Call *call, EntityKind kind, const json_t *request, GError **error);
 
-/* A new answer with the keys to the table's files. Local files have none. */
-json_t *table_credentials(Call *call, const Identifier *id, GError **error);
-
 /* Checks an engine's scan or commit report. Nothing is kept of it. */
 bool table_report_metrics(Call *call, const Identifier *id, const json_t *report, GError **error);
 

@@ -1,5 +1,7 @@
 #include "catalog/warehouse.h"
 
+#include "storage/s3/sts.h"
+
 GPtrArray *allowed_locations(const json_t *storage, GError **error)
 {
     g_autoptr(GPtrArray) allowed = locations_new();
@@ -21,9 +23,11 @@ Warehouse *warehouse_new(const Service *service, Entity *catalog, GError **error
     g_autoptr(Warehouse) warehouse = g_new0(Warehouse, 1);
     warehouse->service = service;
     warehouse->entity = catalog;
-    warehouse->allowed =
-        allowed_locations(json_object_get(catalog->config, "storageConfigInfo"), error);
 
+    const json_t *storage = json_object_get(catalog->config, "storageConfigInfo");
+    if (g_strcmp0(json_get_string(storage, "storageType"), "S3") == 0)
+        warehouse->s3 = s3_store_new(service->aws, storage, sts_server_keys, NULL);
+    warehouse->allowed = allowed_locations(storage, error);
     if (!warehouse->allowed) {
         error_wrap(error, ERR_DATABASE, "Catalog %s is damaged", catalog->name);
         return NULL;
@@ -35,6 +39,7 @@ void warehouse_free(Warehouse *warehouse)
 {
     entity_free(warehouse->entity);
     g_clear_pointer(&warehouse->allowed, g_ptr_array_unref);
+    g_clear_pointer(&warehouse->s3, s3_store_unref);
     g_free(warehouse);
 }
 
@@ -88,12 +93,19 @@ bool warehouse_feature(const Warehouse *warehouse, Feature feature)
                            warehouse->entity->properties);
 }
 
-Storage *warehouse_storage(const Warehouse *warehouse, const GPtrArray *claims)
+GPtrArray *warehouse_allowed_claims(const Warehouse *warehouse, const GPtrArray *claims)
 {
-    g_autoptr(GPtrArray) folders = locations_new();
+    GPtrArray *folders = locations_new();
 
     for (guint i = 0; i < claims->len; i++)
         if (locations_contain(warehouse->allowed, claims->pdata[i]))
             g_ptr_array_add(folders, location_ref(claims->pdata[i]));
-    return storage_new(warehouse->service->roots, folders);
+    return folders;
+}
+
+Storage *warehouse_storage(const Warehouse *warehouse, const GPtrArray *claims)
+{
+    g_autoptr(GPtrArray) folders = warehouse_allowed_claims(warehouse, claims);
+
+    return storage_new(warehouse->service->roots, warehouse->s3, folders);
 }

@@ -8,6 +8,7 @@ typedef struct {
     const Service *service;
     Entity *entity;
     GPtrArray *allowed; /* of Location: its `allowedLocations` */
+    S3Store *s3;        /* with the server's own keys; NULL unless the catalog is on S3 */
 } Warehouse;
 
 /* A new array of the Locations that a `storageConfigInfo` allows. */
@@ -38,8 +39,11 @@ bool warehouse_check_storage(const Warehouse *warehouse, GError **error);
 
 bool warehouse_feature(const Warehouse *warehouse, Feature feature);
 
+/* A new array of those of a table's `claims` that the catalog still allows. */
+GPtrArray *warehouse_allowed_claims(const Warehouse *warehouse, const GPtrArray *claims);
+
 /*
- * The only way to storage: a handle on those of a table's `claims` that the catalog still allows.
+ * The only way to storage: a handle on those allowed claims.
  * Nothing about it comes from the table's properties.
  */
 Storage *warehouse_storage(const Warehouse *warehouse, const GPtrArray *claims);

@@ -53,7 +53,9 @@ static bool read_default_catalog(ServeSettings *settings, const char *text, GErr
     if (!settings->default_catalog)
         return error_wrap(error, ERR_USAGE, "--default-catalog");
     return location_is_local(settings->default_catalog) ||
-           fail(error, ERR_USAGE, "--default-catalog must be a local folder, or none");
+           location_is_s3(settings->default_catalog) ||
+           fail(error, ERR_USAGE,
+                "--default-catalog must be a local folder, an s3:// location, or none");
 }
 
 static bool check_realms(ServeSettings *settings, GError **error)

@@ -45,10 +45,14 @@ static const char *const first_schema[] = {
     "CREATE TABLE location_claim ("
     " prefix bytewise_text NOT NULL,"
     " owner_id BIGINT REFERENCES entity (id) ON DELETE CASCADE,"
-    " staged_by BIGINT,"
+    " staged_by BIGINT," /* the principal; then the namespace and the name that it stages */
+    " staged_in BIGINT,"
+    " staged_name bytewise_text,"
     " expires_ms BIGINT,"
     " CHECK ((owner_id IS NULL) = (staged_by IS NOT NULL AND expires_ms IS NOT NULL)))",
     "CREATE INDEX claim_by_prefix ON location_claim (prefix)",
+    "CREATE INDEX claim_by_staged ON location_claim (staged_in, staged_name) WHERE staged_in IS "
+    "NOT NULL",
     "CREATE INDEX claim_by_owner ON location_claim (owner_id, expires_ms)",
 
     /* `generation` is in each token, which cannot be exchanged once its secret is gone. */

@@ -10,11 +10,11 @@ typedef struct {
     Deleter *deleter;
 } Purge;
 
-static bool delete_file(const Location *file, void *data, GError **error)
+static bool delete_batch(const GPtrArray *files, void *data, GError **error)
 {
     Purge *purge = data;
 
-    return job_continue(purge->job, error) && deleter_delete(purge->deleter, file, error);
+    return job_continue(purge->job, error) && deleter_delete(purge->deleter, files, error);
 }
 
 /* Sets `*left_because` if files may remain for a reason that no retry cures. */
@@ -41,7 +41,7 @@ static bool delete_files(Job *job, const Warehouse *warehouse, const Entity *tab
     g_autoptr(Deleter) deleter = deleter_new(warehouse, table, metadata, REACH_ALL_FILES, error);
     size_t unreadable = 0;
     Purge purge = { job, deleter };
-    const Walk walk = { storage, REACH_ALL_FILES, delete_file, &purge, &unreadable };
+    const Walk walk = { storage, REACH_ALL_FILES, delete_batch, &purge, &unreadable };
     if (!deleter || !walk_reachable(&walk, metadata, table->metadata_location, error))
         return false;
     if (unreadable > 0)

@@ -17,11 +17,22 @@ static bool authenticate(Request *request, GError **error)
     return login_with_bearer(&request->call, token, error);
 }
 
-static bool wants_delegation(const Request *request)
+static DelegationWish delegation_wish(const Request *request)
 {
-    const char *modes = request_header(request, "X-Iceberg-Access-Delegation");
+    g_autofree char *header =
+        g_ascii_strdown(request_header(request, "X-Iceberg-Access-Delegation") ?: "", -1);
+    g_auto(GStrv) modes = g_strsplit_set(g_strdelimit(header, "_", '-'), ", ", -1);
+    DelegationWish wish = 0;
 
-    return modes && *modes && g_ascii_strcasecmp(modes, "none") != 0;
+    for (char **mode = modes; *mode; mode++) {
+        if (**mode && !g_str_equal(*mode, "none"))
+            wish |= WANTS_DELEGATION;
+        if (g_str_equal(*mode, "vended-credentials") || g_str_equal(*mode, "true"))
+            wish |= WANTS_KEYS;
+        if (g_str_equal(*mode, "remote-signing"))
+            wish |= WANTS_SIGNING;
+    }
+    return wish;
 }
 
 bool dispatch_admit(Request *request, const char *target, GError **error)
@@ -40,7 +51,7 @@ bool dispatch_admit(Request *request, const char *target, GError **error)
     call->operation = request->route->operation;
     call->request_id = request->id;
     call->catalog_name = request_param(request, "prefix");
-    call->wants_delegation = wants_delegation(request);
+    call->delegation = delegation_wish(request);
     query += *query == '?';
     request->query = url_parse_form(query, strlen(query), error);
     return request->query != NULL;
@@ -89,14 +100,14 @@ static char *hash_request(const Request *request)
     return sha256_hex(text, strlen(text));
 }
 
-static Reply *replay(const Call *call, GError **error)
+static Reply *replay(Request *request, GError **error)
 {
     g_auto(Replay) earlier = { 0 };
 
-    if (!idempotency_replay(call, &earlier, error))
+    if (!idempotency_replay(&request->call, &earlier, error))
         return NULL;
     if (earlier.state)
-        return reply_state(g_steal_pointer(&earlier.state));
+        return reply_replayed(request, g_steal_pointer(&earlier.state), error);
     if (earlier.body)
         return reply_json(earlier.refusal_status ? earlier.refusal_status : MHD_HTTP_OK,
                           json_incref(earlier.body));
@@ -139,7 +150,7 @@ static Reply *run_once(Request *request, const char *given_key, GError **error)
     if (!error_is(*error, ERR_REPEATED))
         return reply;
     g_clear_error(error);
-    return replay(call, error);
+    return replay(request, error);
 }
 
 Reply *dispatch_run(Request *request, size_t max_body, GError **error)

@@ -5,8 +5,10 @@
 #include "catalog/idempotency.h"
 #include "catalog/namespaces.h"
 #include "catalog/notifications.h"
+#include "catalog/table_access.h"
 #include "catalog/tables.h"
 #include "server/oauth.h"
+#include "server/signing.h"
 #include "server/url.h"
 
 const char *namespace_of(const Request *request)
@@ -48,7 +50,11 @@ static Reply *reply_snapshots(const TableState *state, bool refs_only)
 
     g_autoptr(GBytes) json = refs_only ? metadata_json_refs_only(state->metadata)
                                        : g_bytes_ref(metadata_json(state->metadata));
-    Reply *reply = reply_spliced(before->str, json, ",\"config\":{}}");
+    /* The members of `access` follow: its opening brace becomes the comma. */
+    g_autofree char *after = state->access ? json_text(state->access) : g_strdup("{\"config\":{}}");
+    *after = ',';
+
+    Reply *reply = reply_spliced(before->str, json, after);
     if (state->file) {
         g_autofree char *etag = etag_of(state, refs_only);
         reply_add_header(reply, "ETag", etag);
@@ -56,7 +62,8 @@ static Reply *reply_snapshots(const TableState *state, bool refs_only)
     return reply;
 }
 
-Reply *reply_state(TableState *state)
+/* Takes over `state`; a NULL one gives NULL. */
+static Reply *reply_state(TableState *state)
 {
     g_autoptr(TableState) owned = state;
 
@@ -142,6 +149,26 @@ static Reply *register_file(Request *request, GError **error)
                                       request->json, error));
 }
 
+/* Keys are never stored, so a repeated create gets new ones, if the caller may still have them. */
+Reply *reply_replayed(Request *request, TableState *state, GError **error)
+{
+    g_autoptr(TableState) owned = state;
+    const Route *route = request->route;
+    if (route->kind != KIND_TABLE || (route->handler != create && route->handler != register_file))
+        return reply_snapshots(owned, false);
+
+    const Identifier id = { (char *)namespace_of(request),
+                            (char *)json_get_string(request->json, "name") };
+    owned->access = table_access(&request->call, &id, error);
+    if (*error && error_status(*error) >= 500) {
+        error_wrap(error, ERR_OUTCOME_UNKNOWN,
+                   "This request succeeded before, but gets no keys now");
+        return NULL;
+    }
+    g_clear_error(error);
+    return reply_snapshots(owned, false);
+}
+
 static Reply *load_table(Request *request, GError **error)
 {
     const char *snapshots = request_query(request, "snapshots");
@@ -157,6 +184,10 @@ static Reply *load_table(Request *request, GError **error)
     g_autoptr(TableState) state = table_get(&request->call, KIND_TABLE, &id, error);
     if (!state)
         return NULL;
+
+    /* After a 304 the client would go on with its old keys. */
+    if (json_object_get(state->access, "storage-credentials"))
+        known = NULL;
 
     /* A weak comparison with each tag of the list; the quotes delimit them. */
     g_autofree char *etag = known ? etag_of(state, refs_only) : NULL;
@@ -269,6 +300,10 @@ static const Route routes[] = {
     { "GET", TABLE "/credentials", "LOAD_CREDENTIALS", load_credentials, 0, KIND_TABLE },
     { "HEAD", TABLE "/credentials", "LOAD_CREDENTIALS", load_credentials, ROUTE_UNLISTED,
       KIND_TABLE },
+    { "POST", TABLE "/sign", "SIGN_REQUEST", sign_request, ROUTE_JSON, KIND_TABLE },
+    { "POST", "/v1/aws/s3/sign", "SIGN_REQUEST", sign_request, ROUTE_JSON | ROUTE_UNLISTED,
+      KIND_TABLE },
+    { "POST", RELAY_PATH, "DELETE_FILES", relay_delete, ROUTE_UNLISTED },
     { "POST", TABLE "/notifications", "SEND_NOTIFICATIONS", notify, ROUTE_JSON | ROUTE_UNLISTED,
       KIND_TABLE },
     { "POST", "/v1/{prefix}/tables/rename", "RENAME_TABLE", rename_one, CHANGE, KIND_TABLE },

@@ -5,8 +5,8 @@
 #include "catalog/table_state.h"
 #include "server/route.h"
 
-/* The answer that carries a state. Takes over `state`; a NULL one gives NULL. */
-Reply *reply_state(TableState *state);
+/* The answer to a repeated request whose first answer was `state`, which it takes over. */
+Reply *reply_replayed(Request *request, TableState *state, GError **error);
 
 /* These borrow from the request. An identifier's placeholder is named for the route's `kind`. */
 const char *namespace_of(const Request *request);

@@ -12,6 +12,7 @@ sources += files(
   'request.c',
   'route.c',
   'server.c',
+  'signing.c',
   'tls.c',
   'url.c',
 )

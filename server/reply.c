@@ -42,6 +42,7 @@ static const struct {
     [ERR_UNAVAILABLE] = { 503, "ServiceUnavailableException" },
     [ERR_CORRUPT] = { 500, "ServiceFailureException" },
     [ERR_IO] = { 500, "ServiceFailureException" },
+    [ERR_STORE] = { 502, "BadGatewayException" },
     [ERR_DATABASE] = { 500, "ServiceFailureException" },
     [ERR_OUTCOME_UNKNOWN] = { 500, "CommitStateUnknownException" },
     [ERR_STALE] = { 500, "ServiceFailureException" },
@@ -55,6 +56,7 @@ Reply *reply_new(unsigned status)
     Reply *reply = g_new0(Reply, 1);
 
     reply->status = status;
+    reply->type = "application/json";
     reply->parts = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     reply->headers = g_ptr_array_new_with_free_func(g_free);
     return reply;
@@ -166,7 +168,7 @@ enum MHD_Result reply_send(const Reply *reply, struct MHD_Connection *connection
     g_ptr_array_ref(reply->parts);
 
     if (reply->parts->len > 0)
-        MHD_add_response_header(response, "Content-Type", "application/json");
+        MHD_add_response_header(response, "Content-Type", reply->type);
     for (guint i = 0; i < reply->headers->len; i += 2)
         MHD_add_response_header(response, reply->headers->pdata[i], reply->headers->pdata[i + 1]);
 

@@ -7,6 +7,7 @@
 
 typedef struct {
     unsigned status;
+    const char *type;   /* of the body; JSON unless it is changed */
     GPtrArray *parts;   /* of GBytes, which the body is made of; at most three */
     GPtrArray *headers; /* names and values in turn */
 } Reply;

@@ -1,1 +1,2 @@
 sources += files('local.c', 'local_roots.c', 'storage.c')
+subdir('s3')

@@ -1,23 +1,27 @@
 #include "storage/storage.h"
 
 #include "storage/local.h"
+#include "storage/s3/objects.h"
 
 struct Storage {
     const LocalRoots *roots;
+    S3Store *s3;
     GPtrArray *folders;
 };
 
-Storage *storage_new(const LocalRoots *roots, GPtrArray *folders)
+Storage *storage_new(const LocalRoots *roots, const S3Store *s3, GPtrArray *folders)
 {
     Storage *storage = g_new0(Storage, 1);
 
     storage->roots = roots;
+    storage->s3 = s3 ? s3_store_ref(s3) : NULL;
     storage->folders = g_ptr_array_ref(folders);
     return storage;
 }
 
 void storage_free(Storage *storage)
 {
+    g_clear_pointer(&storage->s3, s3_store_unref);
     g_ptr_array_unref(storage->folders);
     g_free(storage);
 }
@@ -32,7 +36,7 @@ static bool admit(const Storage *storage, const Location *file, GError **error)
     if (!storage_reaches(storage, file))
         return fail(error, ERR_FORBIDDEN, "File %s is outside the table's allowed locations",
                     file->text);
-    if (!location_is_local(file))
+    if (!location_is_local(file) && !(storage->s3 && location_is_s3(file)))
         return fail(error, ERR_UNSUPPORTED, "Cannot reach %s: %s:// storage is not supported",
                     file->text, file->scheme);
     return true;
@@ -40,7 +44,10 @@ static bool admit(const Storage *storage, const Location *file, GError **error)
 
 GBytes *storage_read(const Storage *storage, const Location *file, size_t limit, GError **error)
 {
-    return admit(storage, file, error) ? local_read(storage->roots, file, limit, error) : NULL;
+    if (!admit(storage, file, error))
+        return NULL;
+    return location_is_local(file) ? local_read(storage->roots, file, limit, error)
+                                   : s3_read(storage->s3, file, limit, error);
 }
 
 GBytes *storage_read_range(const Storage *storage, const Location *file, uint64_t offset,
@@ -48,12 +55,16 @@ GBytes *storage_read_range(const Storage *storage, const Location *file, uint64_
 {
     if (!admit(storage, file, error))
         return NULL;
-    return local_read_range(storage->roots, file, offset, length, error);
+    return location_is_local(file) ? local_read_range(storage->roots, file, offset, length, error)
+                                   : s3_read_range(storage->s3, file, offset, length, error);
 }
 
 bool storage_create(const Storage *storage, const Location *file, GBytes *content, GError **error)
 {
-    return admit(storage, file, error) && local_create(storage->roots, file, content, error);
+    if (!admit(storage, file, error))
+        return false;
+    return location_is_local(file) ? local_create(storage->roots, file, content, error)
+                                   : s3_create(storage->s3, file, content, error);
 }
 
 bool storage_make_parent(const Storage *storage, const Location *file, GError **error)
@@ -65,5 +76,25 @@ bool storage_make_parent(const Storage *storage, const Location *file, GError **
 
 bool storage_delete(const Storage *storage, const Location *file, GError **error)
 {
-    return admit(storage, file, error) && local_delete(storage->roots, file, error);
+    if (!admit(storage, file, error))
+        return false;
+    return location_is_local(file) ? local_delete(storage->roots, file, error)
+                                   : s3_delete(storage->s3, file, error);
+}
+
+bool storage_delete_all(const Storage *storage, const GPtrArray *files, GError **error)
+{
+    g_autoptr(GPtrArray) objects = g_ptr_array_new();
+
+    for (guint i = 0; i < files->len; i++) {
+        Location *file = files->pdata[i];
+
+        if (!admit(storage, file, error))
+            return false;
+        if (!location_is_local(file))
+            g_ptr_array_add(objects, file);
+        else if (!local_delete(storage->roots, file, error))
+            return false;
+    }
+    return s3_delete_all(storage->s3, objects, error);
 }

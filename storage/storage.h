@@ -6,14 +6,16 @@
 
 #include "base/location.h"
 #include "storage/local_roots.h"
+#include "storage/s3/store.h"
 
 typedef struct Storage Storage;
 
 /*
  * `folders` is an array of Location, which the Storage keeps a reference to. The server passes
- * `roots`, which must outlive it. A client passes NULL, and has its user's own rights.
+ * `roots`, which must outlive it. A client passes NULL, and has its user's own rights. `s3`, also
+ * referenced, may be NULL if no folder is on S3.
  */
-Storage *storage_new(const LocalRoots *roots, GPtrArray *folders);
+Storage *storage_new(const LocalRoots *roots, const S3Store *s3, GPtrArray *folders);
 void storage_free(Storage *storage);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Storage, storage_free)
 
@@ -26,7 +28,10 @@ GBytes *storage_read(const Storage *storage, const Location *file, size_t limit,
 GBytes *storage_read_range(const Storage *storage, const Location *file, uint64_t offset,
                            size_t length, GError **error);
 
-/* Writes a new file, never over an old one. On success it survives a power cut. */
+/*
+ * Writes a new file, whose name must be unique. On success it survives a power cut. After a failure
+ * it may still appear later, as an orphan.
+ */
 bool storage_create(const Storage *storage, const Location *file, GBytes *content, GError **error);
 
 /* Makes the folders above `file`, for a client that writes beside it and makes none itself. */
@@ -34,3 +39,6 @@ bool storage_make_parent(const Storage *storage, const Location *file, GError **
 
 /* Succeeds if the file is gone afterwards, so it is safe to repeat. */
 bool storage_delete(const Storage *storage, const Location *file, GError **error);
+
+/* The same for an array of Location, in few requests. After a failure any of them may be gone. */
+bool storage_delete_all(const Storage *storage, const GPtrArray *files, GError **error);

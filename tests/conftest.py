@@ -7,6 +7,7 @@ import pytest
 
 pytest.register_assert_rewrite("tests.support")
 
+from tests.support.minio import Minio  # noqa: E402
 from tests.support.postgres import Postgres  # noqa: E402
 from tests.support.server import Server  # noqa: E402
 
@@ -25,6 +26,12 @@ def postgres():
     cluster = Postgres()
     yield cluster
     cluster.remove()
+
+
+@pytest.fixture(scope="session")
+def minio(tmp_path_factory):
+    with Minio(tmp_path_factory.mktemp("minio")) as store:
+        yield store
 
 
 @pytest.fixture(scope="session", params=["sqlite", "postgresql"])

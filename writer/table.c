@@ -93,7 +93,7 @@ static Storage *storage_around(const Location *data, const Location *metadata)
     g_ptr_array_add(folders, location_parse("file:///", NULL));
     g_ptr_array_add(folders, location_ref(data));
     g_ptr_array_add(folders, location_ref(metadata));
-    return storage_new(NULL, folders);
+    return storage_new(NULL, NULL, folders);
 }
 
 static bool bind_storage(Table *table, GError **error)

@@ -1,5 +1,6 @@
 #include "catalog/admin/storage_config.h"
 
+#include "base/http.h"
 #include "catalog/admin/fields.h"
 #include "catalog/warehouse.h"
 
@@ -84,6 +85,8 @@ static bool check_endpoint(const char *name, const char *text, GError **error)
     g_autoptr(GUri) uri = g_uri_parse(text, G_URI_FLAGS_ENCODED, NULL);
     const char *const schemes[] = { "http", "https", NULL };
 
+    if (http_url_is_link_local(text))
+        return fail(error, ERR_ILLEGAL_ARGUMENT, "%s must not be a link-local address", name);
     if (uri && g_strv_contains(schemes, g_uri_get_scheme(uri)) && g_uri_get_host(uri) &&
         *g_uri_get_host(uri) && !g_uri_get_userinfo(uri) && !g_uri_get_query(uri) &&
         !g_uri_get_fragment(uri))

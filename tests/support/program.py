@@ -18,6 +18,7 @@ def environment(**extra: str) -> dict[str, str]:
     return {
         **{name: value for name, value in os.environ.items() if not name.startswith(ours)},
         "AWS_EC2_METADATA_DISABLED": "true",
+        "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
         "G_SLICE": "always-malloc",
         "G_DEBUG": "fatal-warnings",
         "ASAN_OPTIONS": f"exitcode={SANITIZER_EXIT}",

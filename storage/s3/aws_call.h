@@ -1,0 +1,39 @@
+/* One call to S3 or STS: signed, on a kept connection, tried again, and within a deadline. */
+#pragma once
+
+#include "base/http.h"
+#include "storage/s3/key_cache.h"
+
+/* What all of a process's calls share. */
+typedef struct Aws Aws;
+
+Aws *aws_new(void);
+void aws_free(Aws *aws);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Aws, aws_free)
+
+KeyCache *aws_key_cache(Aws *aws);
+
+/* Every call made here is safe to repeat. */
+typedef struct {
+    const char *service; /* "s3" or "sts" */
+    const char *region;
+    const AwsKeys *keys; /* NULL sends it unsigned */
+    const char *method;
+    const char *origin; /* scheme://host[:port] */
+    const char *path;   /* not encoded */
+    const json_t *query;
+    const json_t *headers; /* with lower-case names */
+    GBytes *body;
+    size_t max_bytes; /* of the answer; 0 for that of a small document */
+} AwsCall;
+
+/*
+ * The answer, if it is a success. Otherwise the error has the service's own reason: ERR_NOT_FOUND
+ * for a missing key, ERR_FORBIDDEN if denied, ERR_BAD_REQUEST for a missing bucket and other
+ * refusals, ERR_UNPROCESSABLE for a redirect, which is never followed, ERR_TOO_LARGE past
+ * `max_bytes`, and ERR_STORE if the service fails or does not answer.
+ */
+HttpResponse *aws_call(Aws *aws, const AwsCall *call, GError **error);
+
+/* The same, and returns the `root` element of the XML answer. */
+json_t *aws_call_for_xml(Aws *aws, const AwsCall *call, const char *root, GError **error);

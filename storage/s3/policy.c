@@ -1,0 +1,139 @@
+#include "storage/s3/policy.h"
+
+#include "storage/s3/address.h"
+
+#define MAX_POLICY_BYTES 2048 /* STS's limit */
+
+/* Takes over `actions` and `resources`. */
+static json_t *allow(json_t *statements, json_t *actions, json_t *resources)
+{
+    json_t *statement =
+        json_pack("{s:s, s:o, s:o}", "Effect", "Allow", "Action", actions, "Resource", resources);
+
+    json_array_append_new(statements, statement);
+    return statement;
+}
+
+/* IAM has escapes for these, but MinIO does not honour them. */
+static bool check_literal(const Location *folder, GError **error)
+{
+    if (strpbrk(folder->path, "*?$"))
+        return fail(error, ERR_FORBIDDEN, "%s would be a pattern in a policy", folder->text);
+    return bucket_check(folder->authority, error);
+}
+
+static bool is_covered_by_another(const GPtrArray *folders, guint index)
+{
+    for (guint i = 0; i < folders->len; i++)
+        if (i != index && location_contains(folders->pdata[i], folders->pdata[index]) &&
+            (i < index || !location_contains(folders->pdata[index], folders->pdata[i])))
+            return true;
+    return false;
+}
+
+/* A new object that maps each bucket to its patterns. Their slash keeps t1 from covering t10. */
+static json_t *patterns_by_bucket(const GPtrArray *folders, GError **error)
+{
+    g_autoptr(json_t) buckets = json_object();
+
+    for (guint i = 0; i < folders->len; i++) {
+        const Location *folder = folders->pdata[i];
+        if (!check_literal(folder, error))
+            return NULL;
+        if (is_covered_by_another(folders, i))
+            continue;
+
+        if (!json_object_get(buckets, folder->authority))
+            json_object_set_new(buckets, folder->authority, json_array());
+        json_array_append_new(json_object_get(buckets, folder->authority),
+                              json_sprintf("%s%s*", folder->path, *folder->path ? "/" : ""));
+    }
+    if (json_object_size(buckets) == 0)
+        return fail_null(error, ERR_FORBIDDEN, "There is no folder to give access to");
+    return g_steal_pointer(&buckets);
+}
+
+static void allow_objects(json_t *statements, const char *partition, json_t *buckets, bool writable)
+{
+    json_t *actions = json_pack("[s, s]", "s3:GetObject", "s3:GetObjectVersion");
+    json_t *objects = json_array();
+    json_t *bucket_arns = json_array();
+    if (writable) {
+        g_autoptr(json_t) more =
+            json_pack("[s, s, s]", "s3:PutObject", "s3:DeleteObject", "s3:AbortMultipartUpload");
+        json_array_extend(actions, more);
+    }
+    allow(statements, actions, objects);
+    allow(statements, json_pack("[s]", "s3:GetBucketLocation"), bucket_arns);
+
+    const char *bucket;
+    json_t *patterns;
+    json_object_foreach (buckets, bucket, patterns) {
+        g_autoptr(json_t) arn = json_sprintf("arn:%s:s3:::%s", partition, bucket);
+        json_t *listing =
+            allow(statements, json_pack("[s]", "s3:ListBucket"), json_pack("[O]", arn));
+        size_t index;
+        json_t *pattern;
+
+        json_object_set_new(listing, "Condition",
+                            json_pack("{s:{s:O}}", "StringLike", "s3:prefix", patterns));
+        json_array_append(bucket_arns, arn);
+        json_array_foreach (patterns, index, pattern)
+            json_array_append_new(
+                objects, json_sprintf("%s/%s", json_string_value(arn), json_string_value(pattern)));
+    }
+}
+
+/* The catalog's keys; with none, those of the role's account, for a bucket's default encryption. */
+static json_t *kms_keys(const S3Store *store, const char *partition)
+{
+    json_t *keys = json_array();
+    g_auto(GStrv) role = g_strsplit(store->role_arn ?: "", ":", 6);
+
+    json_array_extend(keys, json_object_get(store->settings, "allowedKmsKeys"));
+    if (store->kms_key)
+        json_array_append_new(keys, json_string(store->kms_key));
+    if (json_array_size(keys) == 0 && !store->endpoint && g_strv_length(role) == 6 && *role[4])
+        json_array_append_new(
+            keys, json_sprintf("arn:%s:kms:%s:%s:key/*", partition, store->region, role[4]));
+    return keys;
+}
+
+/* Only through S3, so that the keys decrypt nothing but the objects that they can read. */
+static void allow_kms(json_t *statements, const S3Store *store, const char *partition,
+                      bool writable)
+{
+    g_autoptr(json_t) keys = kms_keys(store, partition);
+    if (json_array_size(keys) == 0 ||
+        json_is_true(json_object_get(store->settings, "kmsUnavailable")))
+        return;
+
+    json_t *actions = json_pack("[s, s*]", "kms:Decrypt", writable ? "kms:GenerateDataKey" : NULL);
+    json_object_set_new(
+        allow(statements, actions, json_incref(keys)), "Condition",
+        json_pack("{s:{s:s}}", "StringLike", "kms:ViaService", "s3.*.amazonaws.com*"));
+}
+
+char *session_policy(const S3Store *store, const GPtrArray *folders, bool writable, GError **error)
+{
+    g_autoptr(json_t) buckets =
+        region_check(store->region, error) ? patterns_by_bucket(folders, error) : NULL;
+    if (!buckets)
+        return NULL;
+
+    const char *partition = region_partition(store->region);
+    json_t *statements = json_array();
+    g_autoptr(json_t) policy =
+        json_pack("{s:s, s:o}", "Version", "2012-10-17", "Statement", statements);
+    allow_objects(statements, partition, buckets, writable);
+    allow_kms(statements, store, partition, writable);
+
+    /* STS takes no character beyond Latin-1 in a policy's text. */
+    g_autofree char *text = json_dumps(policy, JSON_COMPACT | JSON_ENSURE_ASCII);
+    if (strlen(text) > MAX_POLICY_BYTES)
+        return fail_null(
+            error, ERR_BAD_REQUEST,
+            "The table's %u locations need a policy of %zu bytes, and STS takes only %d",
+            folders->len, strlen(text), MAX_POLICY_BYTES);
+    return g_steal_pointer(&text);
+}

@@ -1,0 +1,12 @@
+/* The session policy that narrows keys to one table's folders. */
+#pragma once
+
+#include "base/location.h"
+#include "storage/s3/store.h"
+
+/*
+ * A new JSON text that allows reading, and with `writable` also writing, below each of the s3://
+ * `folders`. It fails rather than give a policy that is empty, which STS takes for the whole role,
+ * or one in which a folder's name would be a pattern.
+ */
+char *session_policy(const S3Store *store, const GPtrArray *folders, bool writable, GError **error);

@@ -1,0 +1,109 @@
+#include "storage/s3/sts.h"
+
+#include "storage/s3/address.h"
+#include "storage/s3/element.h"
+#include "storage/s3/own_keys.h"
+#include "storage/s3/policy.h"
+#include "storage/s3/sigv4.h"
+
+#define SESSION_NAME "kochab"
+
+/* `form` names the action. `keys` is NULL for an action that is not signed. */
+static AwsKeys *call_sts(Aws *aws, const char *endpoint, const char *region, const json_t *form,
+                         const AwsKeys *keys, GError **error)
+{
+    g_auto(Address) address = { 0 };
+    if (!address_of_service("sts", endpoint, region, &address, error))
+        return NULL;
+
+    char *text = sigv4_encode_query(form);
+    g_autoptr(GBytes) body = g_bytes_new_take(text, strlen(text));
+    g_autoptr(json_t) headers =
+        json_pack("{s:s}", "content-type", "application/x-www-form-urlencoded");
+    g_autofree char *path = g_strconcat(address.path, "/", NULL);
+    const AwsCall call = {
+        "sts", region, keys, "POST", address.origin, path, .headers = headers, .body = body
+    };
+
+    const char *action = json_get_string(form, "Action");
+    g_autofree char *root = g_strconcat(action, "Response", NULL);
+    g_autofree char *result = g_strconcat(action, "Result", NULL);
+    g_autoptr(json_t) answer = aws_call_for_xml(aws, &call, root, error);
+    if (!answer) {
+        g_prefix_error(error, "STS %s failed: ", action);
+        return NULL;
+    }
+
+    const json_t *given = element_child(element_child(answer, result), "Credentials");
+    return aws_keys_new_temporary(element_child_text(given, "AccessKeyId"),
+                                  element_child_text(given, "SecretAccessKey"),
+                                  element_child_text(given, "SessionToken"),
+                                  element_child_text(given, "Expiration"), "STS", error);
+}
+
+static json_t *new_form(const char *action, const char *role_arn, const char *session_name)
+{
+    return json_pack("{s:s, s:s, s:s*, s:s, s:o}", "Action", action, "Version", "2011-06-15",
+                     "RoleArn", role_arn, "RoleSessionName", session_name, "DurationSeconds",
+                     json_sprintf("%" PRId64, STS_SESSION_MS / SECOND_MS));
+}
+
+typedef struct {
+    const S3Store *store;
+    json_t *form;
+} Assumption;
+
+static AwsKeys *fetch_role(const void *data, GError **error)
+{
+    const Assumption *assumption = data;
+    const S3Store *store = assumption->store;
+    g_autoptr(AwsKeys) own = aws_own_keys(store->aws, error);
+
+    return own ? call_sts(store->aws, store->sts_endpoint, store->region, assumption->form, own,
+                          error)
+               : NULL;
+}
+
+/* The cache's name for the keys is all that goes into the request. */
+static AwsKeys *assume_role(const S3Store *store, const char *tenant, const char *policy,
+                            GError **error)
+{
+    g_autoptr(json_t) form = new_form("AssumeRole", store->role_arn, SESSION_NAME);
+    json_object_update_new(form, json_pack("{s:s*, s:s*}", "ExternalId",
+                                           json_get_string(store->settings, "externalId"), "Policy",
+                                           policy));
+
+    g_autoptr(json_t) parts =
+        json_pack("[s?, s?, s, O]", tenant, store->sts_endpoint, store->region, form);
+    g_autofree char *name = json_text(parts);
+    const Assumption assumption = { store, form };
+    return key_cache_get(aws_key_cache(store->aws), name, fetch_role, &assumption, error);
+}
+
+AwsKeys *sts_scoped_keys(const S3Store *store, const char *tenant, const GPtrArray *folders,
+                         bool writable, GError **error)
+{
+    g_autofree char *policy = session_policy(store, folders, writable, error);
+
+    return policy ? assume_role(store, tenant, policy, error) : NULL;
+}
+
+/* As with Polaris, the process's own keys need no right but to assume the role. */
+AwsKeys *sts_server_keys(const S3Store *store, GError **error)
+{
+    return store->has_sts && store->role_arn ? assume_role(store, NULL, NULL, error)
+                                             : aws_own_keys(store->aws, error);
+}
+
+AwsKeys *sts_assume_web_identity(Aws *aws, const char *token, GError **error)
+{
+    const char *role = aws_variable("AWS_ROLE_ARN");
+    g_autoptr(json_t) form = new_form("AssumeRoleWithWebIdentity", role,
+                                      aws_variable("AWS_ROLE_SESSION_NAME") ?: SESSION_NAME);
+    if (!role || json_object_set_new(form, "WebIdentityToken", json_string(token)) != 0)
+        return fail_null(error, ERR_STORE,
+                         "AWS_WEB_IDENTITY_TOKEN_FILE needs AWS_ROLE_ARN, and both must be text");
+
+    const char *endpoint = aws_variable("AWS_ENDPOINT_URL_STS") ?: aws_variable("AWS_ENDPOINT_URL");
+    return call_sts(aws, endpoint, aws_default_region(), form, NULL, error);
+}
