@@ -9,8 +9,6 @@ static bool invalid(const char *text, const char *reason, GError **error)
 
 static bool check_bytes(const char *text, GError **error)
 {
-    if (strlen(text) > LOCATION_MAX_BYTES)
-        return invalid(text, "longer than " G_STRINGIFY(LOCATION_MAX_BYTES) " bytes", error);
     if (!g_utf8_validate(text, -1, NULL))
         return invalid(text, "not UTF-8", error);
     for (const char *c = text; *c; c++)
@@ -85,8 +83,15 @@ Location *location_parse_file(const char *text, GError **error)
     if (!check_segments(text, segments, error))
         return NULL;
 
+    g_autofree char *canonical =
+        g_strconcat(scheme, "://", local && length ? "/" : "", segments, NULL);
+    if (strlen(canonical) > LOCATION_MAX_BYTES) {
+        invalid(text, "longer than " G_STRINGIFY(LOCATION_MAX_BYTES) " bytes", error);
+        return NULL;
+    }
+
     Location *location = g_atomic_rc_box_new0(Location);
-    location->text = g_strconcat(scheme, "://", local && length ? "/" : "", segments, NULL);
+    location->text = g_steal_pointer(&canonical);
     location->authority = g_strndup(segments, local ? 0 : strcspn(segments, "/"));
     location->path = location->text + strlen(scheme) + strlen("://") + strlen(location->authority);
     location->path += *location->path == '/';
@@ -108,6 +113,15 @@ Location *location_join(const Location *folder, const char *relative, GError **e
     g_autofree char *text = g_strconcat(folder->text, "/", relative, NULL);
 
     return location_parse_file(text, error);
+}
+
+Location *location_parent(const Location *file, GError **error)
+{
+    if (!*file->path)
+        return fail_null(error, ERR_BAD_REQUEST, "%s names no file", file->text);
+
+    g_autofree char *text = g_strndup(file->text, (size_t)(strrchr(file->text, '/') - file->text));
+    return location_parse(text, error);
 }
 
 Location *location_ref(const Location *location)

@@ -9,7 +9,7 @@
 
 #include "base/error.h"
 
-#define LOCATION_MAX_BYTES 2048
+#define LOCATION_MAX_BYTES 2048 /* in canonical form, so that every spelling of one is read */
 
 /* Immutable and reference-counted. */
 typedef struct {
@@ -30,6 +30,9 @@ Location *location_parse_file(const char *text, GError **error);
 
 /* The file or folder at `relative` below `folder`, checked as location_parse_file() does. */
 Location *location_join(const Location *folder, const char *relative, GError **error);
+
+/* The folder that holds the file, checked as location_parse() does. */
+Location *location_parent(const Location *file, GError **error);
 
 Location *location_ref(const Location *location);
 void location_unref(Location *location);

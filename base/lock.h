@@ -17,9 +17,11 @@ static inline void lock_release(pthread_mutex_t **mutex)
     pthread_mutex_unlock(*mutex);
 }
 
+typedef pthread_mutex_t *HeldMutex;
+
 /* Holds `mutex` until the enclosing scope ends. */
 #define LOCK_GUARD(mutex)                                                                          \
-    __attribute__((cleanup(lock_release), unused)) pthread_mutex_t *G_PASTE(guard_, __LINE__) =    \
+    __attribute__((cleanup(lock_release), unused)) HeldMutex G_PASTE(guard_, __LINE__) =           \
         lock_acquire(mutex)
 
 /* The time `ms` from now, for pthread_cond_clockwait() with CLOCK_MONOTONIC. */

@@ -13,6 +13,7 @@ typedef struct {
     bool inside; /* the claim is the folder, or lies below it */
     bool same;   /* the claim is the folder */
     bool catalog_dropped;
+    bool gives_way; /* the caller may end its undrop window */
     bool purge_requested;
     bool purge_begun;
 } Holder;
@@ -196,7 +197,8 @@ static bool check_holder(const Call *call, const Resolved *at, Holder *holder,
     takeover->shared = true;
     if (!owner->dropped_ms || origin != CLAIM_NAMED)
         return tolerated || fail_taken(folder, origin, "", error);
-    if (!tolerated && !may_take_over(call, at, holder))
+    holder->gives_way = may_take_over(call, at, holder);
+    if (!tolerated && !holder->gives_way)
         return fail_taken(folder, origin,
                           " (a dropped table's files are there, and reusing its location takes "
                           "TABLE_DROP and TABLE_READ_DATA)",
@@ -310,30 +312,40 @@ static void release_covered_claims(DbConn *txn, const Entity *dropped, const GPt
     }
 }
 
-static bool yield(DbConn *txn, const Holder *holder, const Entity *heir, bool registered,
-                  GError **error)
+/*
+ * Workers lease jobs without the structure lock. Once this guard passes, a worker starts only after
+ * the heir is committed, sees it as a neighbour, and spares its files.
+ */
+static bool forestall_purge(DbConn *txn, const Holder *holder, GError **error)
+{
+    if (holder->purge_begun)
+        return fail(error, ERR_COMMIT_CONFLICT, "The files at this location are being purged");
+    db_guard(txn, ERR_STALE, "UPDATE job SET due_ms = due_ms WHERE entity_id = $1 AND attempts = 0",
+             db_int(holder->owner->id));
+    return true;
+}
+
+static bool yield(DbConn *txn, const Holder *holder, const Entity *heir, const GPtrArray *folders,
+                  bool registered, GError **error)
 {
     const Entity *dropped = holder->owner;
     bool same_table = dropped->uuid && g_strcmp0(dropped->uuid, heir->uuid) == 0;
-    const char *fall_due = "UPDATE job SET due_ms = 0 WHERE entity_id = $1 AND attempts = 0";
+    if (holder->purge_requested && (registered || same_table) &&
+        !forestall_purge(txn, holder, error))
+        return false;
+    if (!holder->gives_way)
+        return true;
 
     db_write(txn, "UPDATE entity SET undrop_until_ms = 0 WHERE id = $1", db_int(dropped->id));
-    if (!holder->purge_requested)
-        return true;
-    if (!registered && !same_table) {
-        db_write(txn, fall_due, db_int(dropped->id));
-        return true;
-    }
-    if (holder->purge_begun)
-        return fail(error, ERR_COMMIT_CONFLICT, "The files at this location are being purged");
-
-    /*
-     * Workers lease jobs without the structure lock. Once this guard passes, a worker starts only
-     * after the heir is committed, sees it as a neighbour, and spares its files.
-     */
-    db_guard(txn, ERR_STALE, fall_due, db_int(dropped->id));
-    if (same_table)
-        db_write(txn, "DELETE FROM job WHERE entity_id = $1", db_int(dropped->id));
+    db_write(txn,
+             same_table ? "DELETE FROM job WHERE entity_id = $1"
+                        : "UPDATE job SET due_ms = 0 WHERE entity_id = $1 AND attempts = 0",
+             db_int(dropped->id));
+    release_covered_claims(txn, dropped, folders);
+    /* A table that comes back still has files in all the folders that it ever used. */
+    if (same_table && dropped->catalog_id == heir->catalog_id)
+        db_write(txn, "UPDATE location_claim SET owner_id = $2 WHERE owner_id = $1",
+                 db_int(dropped->id), db_int(heir->id));
     return true;
 }
 
@@ -345,11 +357,9 @@ bool claims_take_over(DbConn *txn, const Takeover *takeover, const Entity *heir,
     for (guint i = 0; takeover->yielding && i < takeover->yielding->len; i++) {
         const Holder *holder = takeover->yielding->pdata[i];
 
-        if (!g_hash_table_add(done, &holder->owner->id))
-            continue;
-        if (!yield(txn, holder, heir, registered, error))
+        if (g_hash_table_add(done, &holder->owner->id) &&
+            !yield(txn, holder, heir, folders, registered, error))
             return false;
-        release_covered_claims(txn, holder->owner, folders);
     }
     return true;
 }
@@ -369,7 +379,7 @@ GArray *claims_neighbours(const Service *service, const Entity *table, GError **
         for (guint j = 0; j < holders->len; j++) {
             const Entity *owner = ((Holder *)holders->pdata[j])->owner;
 
-            if (owner && owner->metadata_location && !owner->dropped_ms && owner->id != table->id)
+            if (owner && owner->metadata_location && owner->id != table->id)
                 g_array_append_val(ids, owner->id);
         }
     }

@@ -2,15 +2,14 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "catalog/attempt_claims.h"
 #include "catalog/delegation.h"
 #include "catalog/deletion.h"
 #include "catalog/idempotency.h"
 #include "catalog/namespaces.h"
-#include "catalog/placement.h"
 
 /* Each lost race is another replica's progress, so this is reached only under a stampede. */
 #define MAX_RETRY_MS (30 * SECOND_MS)
-#define MAX_CLAIMS_PER_TABLE 100
 
 static void attempt_clear(void *data)
 {
@@ -37,76 +36,6 @@ static bool changes_state(const Attempt *attempt)
 static bool changes_structure(const Attempt *attempt)
 {
     return !attempt->at->leaf || attempt->registered_as || attempt->claims->len > 0;
-}
-
-static bool already_claimed(const Attempt *attempt, const Location *location)
-{
-    return attempt->at->leaf && locations_contain(attempt->at->leaf->claims, location);
-}
-
-bool attempt_check_named_file(const Attempt *attempt, const char *path, GError **error)
-{
-    g_autoptr(Location) file = location_parse_file(path, error);
-
-    return file && (already_claimed(attempt, file) || placement_check(attempt->at, file, error));
-}
-
-bool attempt_check_snapshot(const Attempt *attempt, const json_t *snapshot, GError **error)
-{
-    const char *list = json_get_string(snapshot, "manifest-list");
-    size_t index;
-    json_t *manifest;
-
-    /* Format version 1 may name the manifests in place of a list. */
-    json_array_foreach (json_object_get(snapshot, "manifests"), index, manifest)
-        if (json_is_string(manifest) &&
-            !attempt_check_named_file(attempt, json_string_value(manifest), error))
-            return false;
-    return !list || attempt_check_named_file(attempt, list, error);
-}
-
-/* Checks every folder that the new state writes to, and lists those that are not yet claimed. */
-static bool list_new_claims(Attempt *attempt, GError **error)
-{
-    g_autoptr(GPtrArray) folders = placement_folders(attempt->next, error);
-    if (!folders)
-        return false;
-
-    g_ptr_array_extend_and_steal(folders, g_steal_pointer(&attempt->claims));
-    attempt->claims = locations_new();
-    for (guint i = 0; i < folders->len; i++) {
-        const Location *folder = folders->pdata[i];
-
-        if (already_claimed(attempt, folder) || locations_contain(attempt->claims, folder)) {
-            if (!placement_check_allowed(attempt->at->warehouse, folder, error))
-                return false;
-        } else if (placement_check(attempt->at, folder, error)) {
-            g_ptr_array_add(attempt->claims, location_ref(folder));
-        } else {
-            return false;
-        }
-    }
-
-    guint held = attempt->at->leaf ? attempt->at->leaf->claims->len : 0;
-    return held + attempt->claims->len <= MAX_CLAIMS_PER_TABLE ||
-           fail(error, ERR_BAD_REQUEST, "A table may use at most %d locations in its life",
-                MAX_CLAIMS_PER_TABLE);
-}
-
-static bool check_claims(const Call *call, DbConn *conn, Swap *swap, Attempt *attempt,
-                         GError **error)
-{
-    for (guint i = 0; i < attempt->claims->len; i++) {
-        /* The table's location comes first, and is the only one that the server can choose. */
-        ClaimOrigin origin = i == 0 ? attempt->origin : CLAIM_NAMED;
-
-        if (!claims_check_table(call, conn, attempt->at, attempt->claims->pdata[i], origin,
-                                &attempt->takeover, error)) {
-            swap->default_taken |= origin == CLAIM_DEFAULT;
-            return false;
-        }
-    }
-    return true;
 }
 
 /* A new array that borrows the table's claims, new and old. */
@@ -141,11 +70,11 @@ static bool plan(Call *call, Swap *swap, Attempt *attempt, GError **error)
     if (!changes_state(attempt))
         return true;
 
-    if (!list_new_claims(attempt, error))
+    if (!attempt_list_claims(attempt, error))
         return false;
     if (attempt->claims->len > 0) {
         g_autoptr(DbConn) conn = db_connect(call->service->db, error);
-        if (!conn || !check_claims(call, conn, swap, attempt, error))
+        if (!conn || !attempt_check_claims(call, conn, swap, attempt, error))
             return false;
     }
     if (swap->offers_access && !plan_access(call, swap, attempt, error))
@@ -202,7 +131,7 @@ static bool confirm(Call *call, DbConn *txn, Swap *swap, Attempt *attempt, GErro
         return fail(error, ERR_STALE, "%s changed during the commit", swap->id->name);
     if (!then->namespace && !namespace_create_missing(call, txn, then, swap->id->namespace, error))
         return false;
-    return check_claims(call, txn, swap, attempt, error);
+    return attempt_check_claims(call, txn, swap, attempt, error);
 }
 
 static void replace_text(char **field, const char *text)
@@ -360,7 +289,7 @@ static bool try_commit(Call *call, Swap *swaps, size_t count, TableState **state
         if (!plan(call, &swaps[i], &attempts[i], error))
             return false;
     if (state && !changes_state(attempts) && !call->idempotency_key) {
-        *state = table_state_new(attempts->base, attempts->at->leaf->metadata_location);
+        *state = table_state_new(attempts->base, attempts->at->leaf);
         return true;
     }
 
@@ -376,8 +305,7 @@ static bool try_commit(Call *call, Swap *swaps, size_t count, TableState **state
             discard_file(&attempts[i]);
     }
     if (done && state) {
-        *state = table_state_new(attempts->next,
-                                 attempts->staged ? NULL : attempts->table->metadata_location);
+        *state = table_state_new(attempts->next, attempts->table);
         (*state)->access = g_steal_pointer(&attempts->access);
     }
     return done;

@@ -45,6 +45,7 @@ struct Swap {
     const Identifier *id;
     const json_t *request;
     SwapPrepare *prepare;
+    void *context;      /* for `prepare` */
     bool offers_access; /* the answer tells the client how to reach the table's files */
     bool default_taken; /* set by the commit: the default location needs a suffix */
 };
@@ -55,7 +56,3 @@ struct Swap {
  * other error it has not.
  */
 bool commit(Call *call, Swap *swaps, size_t count, TableState **state, GError **error);
-
-/* For `prepare`: fails unless a file that the new state names is in a place the table may use. */
-bool attempt_check_named_file(const Attempt *attempt, const char *path, GError **error);
-bool attempt_check_snapshot(const Attempt *attempt, const json_t *snapshot, GError **error);

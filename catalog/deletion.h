@@ -1,6 +1,6 @@
 /*
  * The one way in which a table's files are deleted. Whatever it is asked, it deletes only inside
- * the table's own claims, and nothing that another live table there refers to.
+ * the table's own claims, and nothing that another table there refers to.
  */
 #pragma once
 

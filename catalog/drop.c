@@ -62,7 +62,7 @@ static TableState *try_unregister(Call *call, const Identifier *id, GError **err
              db_int(at->leaf->id), db_int(at->leaf->version));
     bury(call, txn, at, false);
     idempotency_keep_state(call, txn, at->leaf);
-    return db_commit(txn, error) ? table_state_new(metadata, at->leaf->metadata_location) : NULL;
+    return db_commit(txn, error) ? table_state_new(metadata, at->leaf) : NULL;
 }
 
 TableState *table_unregister(Call *call, const Identifier *id, GError **error)

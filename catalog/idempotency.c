@@ -71,7 +71,7 @@ static TableState *read_kept_state(const Call *call, const json_t *answer, GErro
     table->metadata_sha256 = g_strdup(json_get_string(answer, "sha256"));
 
     g_autoptr(Metadata) metadata = metadata_file_read_current(warehouse, table, error);
-    return metadata ? table_state_new(metadata, table->metadata_location) : NULL;
+    return metadata ? table_state_new(metadata, table) : NULL;
 }
 
 static TableState *read_staged(const char *text, GError **error)

@@ -1,5 +1,6 @@
 sources += files(
   'access.c',
+  'attempt_claims.c',
   'bootstrap.c',
   'call.c',
   'claims.c',

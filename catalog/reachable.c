@@ -45,12 +45,12 @@ static bool forgive(const Walk *walk, const char *path, GError **error)
     bool lasting = error_is(*error, ERR_NOT_FOUND) || error_is(*error, ERR_CORRUPT) ||
                    error_is(*error, ERR_TOO_LARGE) || error_is(*error, ERR_UNSUPPORTED);
 
-    if (!walk->unreadable || !lasting) {
+    if (!walk->skip_unreadable || !lasting) {
         g_prefix_error(error, "%s: ", path);
         return false;
     }
     g_clear_error(error);
-    ++*walk->unreadable;
+
     return true;
 }
 

@@ -15,11 +15,8 @@ typedef struct {
     bool (*visit)(const GPtrArray *files, void *context, GError **error); /* of Location */
     void *context;
 
-    /*
-     * If NULL, a manifest or list that is missing, damaged or out of reach fails the walk.
-     * Otherwise it is counted here, and what it names is left out.
-     */
-    size_t *unreadable;
+    /* Whether a manifest or list that is missing, damaged or out of reach is passed over. */
+    bool skip_unreadable;
 } Walk;
 
 /*

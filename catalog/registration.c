@@ -1,19 +1,13 @@
 #include "catalog/registration.h"
 
+#include "catalog/attempt_claims.h"
 #include "catalog/placement.h"
 #include "catalog/reachable.h"
-
-static Location *folder_of(const Location *file, GError **error)
-{
-    g_autofree char *folder = g_path_get_dirname(file->text);
-
-    return location_parse(folder, error);
-}
 
 static bool check_could_claim(const Call *call, Attempt *attempt, const Location *folder,
                               GError **error)
 {
-    if (!attempt_check_named_file(attempt, folder->text, error))
+    if (!attempt_check_placement(attempt, folder, error))
         return false;
 
     g_autoptr(DbConn) conn = db_connect(call->service->db, error);
@@ -37,17 +31,17 @@ static bool read_registered(const Call *call, const Swap *swap, Attempt *attempt
     return attempt->next != NULL;
 }
 
-static bool check_files_named_in(const Attempt *attempt, GError **error)
+static bool claim_files_named_in(Attempt *attempt, GError **error)
 {
     g_autoptr(GPtrArray) statistics = statistics_paths(attempt->next);
 
     for (size_t i = 0; i < metadata_snapshot_count(attempt->next); i++) {
         g_autoptr(json_t) snapshot = metadata_snapshot_at(attempt->next, i);
-        if (!attempt_check_snapshot(attempt, snapshot, error))
+        if (!attempt_claim_snapshot(attempt, snapshot, error))
             return false;
     }
     for (guint i = 0; i < statistics->len; i++)
-        if (!attempt_check_named_file(attempt, statistics->pdata[i], error))
+        if (!attempt_claim_file(attempt, statistics->pdata[i], error))
             return false;
     return true;
 }
@@ -84,8 +78,8 @@ bool registration_prepare(const Call *call, const Swap *swap, Attempt *attempt, 
     attempt->registered_as = path;
     attempt->file.location = location_parse_file(path, error);
     g_autoptr(Location) folder =
-        attempt->file.location ? folder_of(attempt->file.location, error) : NULL;
+        attempt->file.location ? location_parent(attempt->file.location, error) : NULL;
     return folder && read_registered(call, swap, attempt, folder, error) &&
-           check_files_named_in(attempt, error) &&
+           claim_files_named_in(attempt, error) &&
            claim_external_file(call, attempt, folder, error);
 }

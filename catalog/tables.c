@@ -19,7 +19,7 @@ static TableState *try_load(Call *call, EntityKind kind, const Identifier *id, G
     if (!metadata)
         return NULL;
 
-    g_autoptr(TableState) state = table_state_new(metadata, at->leaf->metadata_location);
+    g_autoptr(TableState) state = table_state_new(metadata, at->leaf);
     if (kind == KIND_TABLE) {
         state->access =
             delegation_offer(call, at, id, at->leaf->claims, metadata_location(metadata), error);

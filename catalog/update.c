@@ -1,11 +1,18 @@
 /* Commits of requirements and updates: to one table or view, or to several tables at once. */
 #include "base/clock.h"
-#include "catalog/commit.h"
+#include "catalog/attempt_claims.h"
 #include "catalog/placement.h"
 #include "catalog/tables.h"
 #include "iceberg/metadata/change.h"
+#include "iceberg/metadata/resend.h"
 
 #define MAX_TABLES_PER_TRANSACTION 1000
+
+/* A commit is atomic, so it is a resend as a whole or not at all. Its first table decides. */
+typedef struct {
+    const Swap *first;
+    bool is_resend;
+} Verdict;
 
 /* The updates of all of a swap's changes, in order, borrowed. */
 static GPtrArray *updates_of(const Swap *swap)
@@ -53,13 +60,12 @@ static bool check_new_location(const Swap *swap, const Resolved *at, const char 
 }
 
 /* The catalog's own rules for an update that the format has accepted. */
-static bool check_update(const Swap *swap, const Attempt *attempt, const json_t *update,
-                         GError **error)
+static bool check_update(const Swap *swap, Attempt *attempt, const json_t *update, GError **error)
 {
     const char *action = json_get_string(update, "action");
 
     if (g_str_equal(action, "add-snapshot"))
-        return attempt_check_snapshot(attempt, json_object_get(update, "snapshot"), error);
+        return attempt_claim_snapshot(attempt, json_object_get(update, "snapshot"), error);
     if (g_str_equal(action, "set-properties"))
         return properties_check(json_object_get(update, "updates"), error) &&
                placement_check_choice(attempt->at->warehouse, NULL,
@@ -70,23 +76,37 @@ static bool check_update(const Swap *swap, const Attempt *attempt, const json_t 
         return check_new_location(swap, attempt->at, json_get_string(update, "location"), error);
     if (g_str_equal(action, "set-statistics") || g_str_equal(action, "set-partition-statistics")) {
         const json_t *file = json_object_get(update, action + strlen("set-"));
-        return attempt_check_named_file(attempt, json_get_string(file, "statistics-path"), error);
+        return attempt_claim_file(attempt, json_get_string(file, "statistics-path"), error);
     }
     return true;
+}
+
+/* A resend would fail its own requirement, and on any 4xx its client deletes files that are live.
+ */
+static bool judge_resend(const Swap *swap, const Metadata *current, GError **error)
+{
+    Verdict *verdict = swap->context;
+    Resend resend = current ? changes_resend(current, swap->request) : RESEND_NO;
+
+    if (swap == verdict->first)
+        verdict->is_resend = resend == RESEND_YES;
+    if (resend == RESEND_NO_SNAPSHOTS || resend == (verdict->is_resend ? RESEND_YES : RESEND_NO))
+        return true;
+    return fail(error, ERR_OUTCOME_UNKNOWN,
+                "Snapshots of this commit are already in the table, but not all the rest of it is. "
+                "Nothing was changed now; reload %s",
+                swap->id->name);
 }
 
 static bool apply(const Swap *swap, Attempt *attempt, GError **error)
 {
     const Entity *table = attempt->at->leaf;
-    if (table) {
-        attempt->base = metadata_file_load(attempt->at->warehouse, table, error);
-        if (!attempt->base)
-            return false;
-        /* The resend would fail its own requirement, and the client then delete live files. */
-        if (changes_already_landed(attempt->base, swap->request)) {
-            attempt->next = metadata_ref(attempt->base);
-            return true;
-        }
+    attempt->base = table ? metadata_file_load(attempt->at->warehouse, table, error) : NULL;
+    if ((table && !attempt->base) || !judge_resend(swap, attempt->base, error))
+        return false;
+    if (((Verdict *)swap->context)->is_resend) {
+        attempt->next = metadata_ref(attempt->base);
+        return true;
     }
 
     attempt->next = metadata_apply(attempt->base, table ? table->metadata_location : NULL,
@@ -138,6 +158,34 @@ static bool prepare_in_transaction(Call *call, const Swap *swap, Attempt *attemp
                         error);
 }
 
+static bool adds_snapshot(const Swap *swap)
+{
+    g_autoptr(GPtrArray) updates = updates_of(swap);
+
+    for (guint i = 0; i < updates->len; i++)
+        if (g_str_equal(json_get_string(updates->pdata[i], "action"), "add-snapshot"))
+            return true;
+    return false;
+}
+
+static bool commit_changes(Call *call, Swap *swaps, size_t count, TableState **state,
+                           GError **error)
+{
+    Verdict verdict = { swaps };
+    size_t telling = 0;
+
+    /* Only snapshots tell a resend, so a table that gets some goes first. */
+    while (telling < count - 1 && !adds_snapshot(&swaps[telling]))
+        telling++;
+    Swap first = swaps[telling];
+    memmove(swaps + 1, swaps, telling * sizeof *swaps);
+    swaps[0] = first;
+
+    for (size_t i = 0; i < count; i++)
+        swaps[i].context = &verdict;
+    return commit(call, swaps, count, state, error);
+}
+
 TableState *table_update(Call *call, EntityKind kind, const Identifier *id, const json_t *request,
                          GError **error)
 {
@@ -147,7 +195,7 @@ TableState *table_update(Call *call, EntityKind kind, const Identifier *id, cons
     g_autoptr(json_t) changes = json_pack("[O]", request);
     Swap swap = { kind, id, changes, prepare_alone };
     TableState *state = NULL;
-    return commit(call, &swap, 1, &state, error) ? state : NULL;
+    return commit_changes(call, &swap, 1, &state, error) ? state : NULL;
 }
 
 /* A new object that maps each table of the transaction to the array of its changes. */
@@ -198,5 +246,5 @@ bool tables_update_together(Call *call, const json_t *request, GError **error)
             return false;
         swaps[count++] = (Swap){ KIND_TABLE, id, changes, prepare_in_transaction };
     }
-    return commit(call, swaps, count, NULL, error);
+    return commit_changes(call, swaps, count, NULL, error);
 }

@@ -17,6 +17,21 @@ static bool delete_batch(const GPtrArray *files, void *data, GError **error)
     return job_continue(purge->job, error) && deleter_delete(purge->deleter, files, error);
 }
 
+/* Expired snapshots and failed jobs leave files that nothing refers to any more. */
+static bool look_for_leftovers(const Storage *storage, const Entity *table,
+                               const char **left_because, GError **error)
+{
+    bool found = false;
+
+    for (guint i = 0; i < table->claims->len && !found; i++) {
+        found = !storage_reaches(storage, table->claims->pdata[i]);
+        if (!found && !storage_find_any(storage, table->claims->pdata[i], &found, error))
+            return false;
+    }
+    *left_because = found ? "its folders hold files that its metadata does not lead to" : NULL;
+    return true;
+}
+
 /* Sets `*left_because` if files may remain for a reason that no retry cures. */
 static bool delete_files(Job *job, const Warehouse *warehouse, const Entity *table,
                          const char **left_because, GError **error)
@@ -25,11 +40,12 @@ static bool delete_files(Job *job, const Warehouse *warehouse, const Entity *tab
     if (*left_because)
         return true;
 
+    /* A purge that was cut off at its very end finds no metadata either. */
+    g_autoptr(Storage) storage = warehouse_storage(warehouse, table->claims);
     g_autoptr(Metadata) metadata = metadata_file_read_current(warehouse, table, error);
     if (error_is(*error, ERR_NOT_FOUND) || error_is(*error, ERR_CORRUPT)) {
         g_clear_error(error);
-        *left_because = "its metadata file is missing or damaged";
-        return true;
+        return look_for_leftovers(storage, table, left_because, error);
     }
     if (!metadata)
         return false;
@@ -37,16 +53,11 @@ static bool delete_files(Job *job, const Warehouse *warehouse, const Entity *tab
     if (*left_because)
         return true;
 
-    g_autoptr(Storage) storage = warehouse_storage(warehouse, table->claims);
     g_autoptr(Deleter) deleter = deleter_new(warehouse, table, metadata, REACH_ALL_FILES, error);
-    size_t unreadable = 0;
     Purge purge = { job, deleter };
-    const Walk walk = { storage, REACH_ALL_FILES, delete_batch, &purge, &unreadable };
-    if (!deleter || !walk_reachable(&walk, metadata, table->metadata_location, error))
-        return false;
-    if (unreadable > 0)
-        *left_because = "some of its manifests are missing or damaged";
-    return true;
+    const Walk walk = { storage, REACH_ALL_FILES, delete_batch, &purge, .skip_unreadable = true };
+    return deleter && walk_reachable(&walk, metadata, table->metadata_location, error) &&
+           look_for_leftovers(storage, table, left_because, error);
 }
 
 bool purge_run(Job *job, GError **error)

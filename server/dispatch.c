@@ -7,6 +7,8 @@
 #include "server/iceberg_routes.h"
 #include "server/url.h"
 
+#define MAX_JSON_VALUES 1000000
+
 static bool authenticate(Request *request, GError **error)
 {
     const char *token = request_authorization(request, "Bearer");
@@ -70,9 +72,27 @@ static bool inflate_body(Request *request, size_t limit, GError **error)
     if (!inflated)
         return error_wrap(error, error_is(*error, ERR_TOO_LARGE) ? ERR_TOO_LARGE : ERR_BAD_REQUEST,
                           "Request body");
-    g_string_append_len(g_string_truncate(request->body, 0), g_bytes_get_data(inflated, NULL),
-                        (gssize)g_bytes_get_size(inflated));
-    return true;
+    g_string_truncate(request->body, 0);
+    return request_add_body(request, g_bytes_get_data(inflated, NULL), g_bytes_get_size(inflated),
+                            error);
+}
+
+/* Parsed, an empty object takes eighty times its bytes, so the size alone is too weak a limit. */
+static bool check_value_count(const GString *body, GError **error)
+{
+    size_t values = 0;
+    bool quoted = false;
+
+    for (size_t i = 0; i < body->len; i++) {
+        char c = body->str[i];
+
+        i += quoted && c == '\\';
+        quoted ^= c == '"';
+        values += !quoted && (c == ',' || c == '[' || c == '{');
+    }
+    return values <= MAX_JSON_VALUES ||
+           fail(error, ERR_TOO_LARGE, "The request body has more than %d JSON values",
+                MAX_JSON_VALUES);
 }
 
 static bool parse_body(Request *request, GError **error)
@@ -81,6 +101,9 @@ static bool parse_body(Request *request, GError **error)
         return true;
     if (request->body->len == 0 && (request->route->flags & ROUTE_BODY_OPTIONAL))
         g_string_assign(request->body, "{}");
+
+    if (!check_value_count(request->body, error))
+        return false;
 
     /* Editors on Windows put a byte order mark on a file that curl then sends. */
     size_t skipped = g_str_has_prefix(request->body->str, "\xef\xbb\xbf") ? 3 : 0;

@@ -24,7 +24,7 @@ struct Exchange {
 };
 
 Exchange *exchange_new(const Service *service, struct MHD_Connection *connection,
-                       const char *target, size_t max_body, bool stopping)
+                       const char *target, BodyBudget *budget, bool stopping)
 {
     Exchange *exchange = g_new0(Exchange, 1);
 
@@ -32,7 +32,8 @@ Exchange *exchange_new(const Service *service, struct MHD_Connection *connection
     exchange->request.call.service = service;
     exchange->request.body = g_string_new(NULL);
     exchange->target = g_strdup(target);
-    exchange->max_body = max_body;
+    exchange->request.budget = budget;
+    exchange->max_body = budget->max_body;
     exchange->started_us = g_get_monotonic_time();
     if (stopping)
         fail(&exchange->error, ERR_UNAVAILABLE, "The server is shutting down");
@@ -117,7 +118,7 @@ static enum MHD_Result receive(Exchange *exchange, const char *data, size_t size
     exchange->received += size;
     check_size(exchange, exchange->received);
     if (!exchange->error)
-        g_string_append_len(exchange->request.body, data, (gssize)size);
+        request_add_body(&exchange->request, data, size, &exchange->error);
     return exchange->received > exchange->max_body + MAX_DISCARDED_BYTES ? MHD_NO : MHD_YES;
 }
 

@@ -28,10 +28,9 @@ Paging paging_of(const Request *request)
     return (Paging){ request_query(request, "pageToken"), request_query(request, "pageSize") };
 }
 
-/* Every state has a file of its own, so the file's name identifies the content. */
 static char *etag_of(const TableState *state, bool refs_only)
 {
-    g_autofree char *hash = sha256_hex(state->file, strlen(state->file));
+    g_autofree char *hash = sha256_hex(state->version, strlen(state->version));
 
     return g_strdup_printf("W/\"%s%s\"", hash, refs_only ? "-refs" : "");
 }

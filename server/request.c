@@ -1,7 +1,12 @@
 #include "server/request.h"
 
+/* An ordinary commit is smaller than this, so it never waits for the budget. */
+#define SMALL_BODY_BYTES ((size_t)64 * 1024)
+#define BUDGET_IN_BODIES 4
+
 void request_clear(Request *request)
 {
+    request->budget->held -= request->charged;
     g_free(request->method);
     g_free(request->path);
     g_free(request->id);
@@ -11,6 +16,22 @@ void request_clear(Request *request)
         g_string_free(request->body, true);
     json_decref(request->json);
     call_clear(&request->call);
+}
+
+bool request_add_body(Request *request, const void *data, size_t size, GError **error)
+{
+    BodyBudget *budget = request->budget;
+    size_t total = request->body->len + size;
+
+    if (total > MAX(SMALL_BODY_BYTES, request->charged)) {
+        size_t held = budget->held += total - request->charged;
+
+        request->charged = total;
+        if (held > BUDGET_IN_BODIES * budget->max_body)
+            return fail(error, ERR_BUSY, "Too many large requests are under way");
+    }
+    g_string_append_len(request->body, data, (gssize)size);
+    return true;
 }
 
 const char *request_param(const Request *request, const char *name)

@@ -2,10 +2,17 @@
 #pragma once
 
 #include <microhttpd.h>
+#include <stdatomic.h>
 
 #include "catalog/call.h"
 
 typedef struct Route Route;
+
+/* Shared by a server's requests, so that many large bodies at once cannot exhaust its memory. */
+typedef struct {
+    size_t max_body;
+    atomic_size_t held;
+} BodyBudget;
 
 typedef struct {
     struct MHD_Connection *connection;
@@ -16,11 +23,16 @@ typedef struct {
     json_t *params; /* the path's placeholders, decoded */
     json_t *query;
     GString *body; /* inflated by the time a handler runs */
-    json_t *json;  /* the body, for a route with ROUTE_JSON */
+    BodyBudget *budget;
+    size_t charged; /* its part of the budget */
+    json_t *json;   /* the body, for a route with ROUTE_JSON */
     Call call;
 } Request;
 
 void request_clear(Request *request);
+
+/* Adds to the body. If large bodies have used up the budget, that is ERR_BUSY. */
+bool request_add_body(Request *request, const void *data, size_t size, GError **error);
 
 /* Each is NULL if absent. Only a header may be invalid UTF-8. */
 const char *request_param(const Request *request, const char *name);

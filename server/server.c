@@ -13,7 +13,7 @@
 
 struct Server {
     const Service *service;
-    size_t max_body;
+    BodyBudget budget;
     Listener *api;
     Listener *health;
 
@@ -30,7 +30,7 @@ static void *on_request_line(void *context, const char *target, struct MHD_Conne
     LOCK_GUARD(&server->mutex);
 
     server->in_flight++;
-    return exchange_new(server->service, connection, target ? target : "", server->max_body,
+    return exchange_new(server->service, connection, target ? target : "", &server->budget,
                         server->stopping);
 }
 
@@ -76,7 +76,7 @@ Server *server_start(const Service *service, const ServerSettings *settings, GEr
 {
     g_autoptr(Server) server = g_new0(Server, 1);
     server->service = service;
-    server->max_body = settings->max_body;
+    server->budget.max_body = settings->max_body;
     pthread_mutex_init(&server->mutex, NULL);
     pthread_cond_init(&server->drained, NULL);
 

@@ -1,5 +1,6 @@
 #include "storage/local.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/openat2.h>
@@ -198,7 +199,43 @@ bool local_delete(const LocalRoots *roots, const Location *file, GError **error)
 
     g_auto(Fd) folder = open_parent(&target, target.path, false);
     g_autofree char *name = g_path_get_basename(target.path);
-    if ((folder >= 0 && unlinkat(folder, name, 0) == 0) || errno == ENOENT || errno == ENOTDIR)
+    if (folder >= 0 && unlinkat(folder, name, 0) == 0)
+        return true;
+    /* In each of these cases the path names no file that we could have reached. */
+    if (errno == ENOENT || errno == ENOTDIR || errno == EISDIR || errno == ELOOP ||
+        errno == ENAMETOOLONG)
         return true;
     return fail_errno("delete", file, error);
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DIR, closedir)
+
+/* Takes over `fd`. Whatever cannot be opened as a folder, or lies too deep, counts as a file. */
+static bool holds_file(int fd, int levels_left)
+{
+    g_autoptr(DIR) folder = fd >= 0 ? fdopendir(fd) : NULL;
+    if (!folder || levels_left == 0)
+        return true;
+
+    for (;;) {
+        errno = 0;
+        const struct dirent *entry = readdir(folder);
+        if (!entry)
+            return errno != 0;
+        if (!g_str_equal(entry->d_name, ".") && !g_str_equal(entry->d_name, "..") &&
+            holds_file(openat(fd, entry->d_name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC),
+                       levels_left - 1))
+            return true;
+    }
+}
+
+bool local_find_any(const LocalRoots *roots, const Location *folder, bool *found, GError **error)
+{
+    Target target;
+    if (!find_target(roots, folder, &target, error))
+        return false;
+
+    int fd = open_at(&target, *target.path ? target.path : ".", O_RDONLY | O_DIRECTORY);
+    *found = (fd >= 0 || errno != ENOENT) && holds_file(fd, 100);
+    return true;
 }

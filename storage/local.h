@@ -9,3 +9,4 @@ GBytes *local_read_range(const LocalRoots *roots, const Location *file, uint64_t
 bool local_create(const LocalRoots *roots, const Location *file, GBytes *content, GError **error);
 bool local_make_parent(const LocalRoots *roots, const Location *file, GError **error);
 bool local_delete(const LocalRoots *roots, const Location *file, GError **error);
+bool local_find_any(const LocalRoots *roots, const Location *folder, bool *found, GError **error);

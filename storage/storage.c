@@ -98,3 +98,20 @@ bool storage_delete_all(const Storage *storage, const GPtrArray *files, GError *
     }
     return s3_delete_all(storage->s3, objects, error);
 }
+
+static bool note_and_stop(const S3Object *object, void *found, GError **error)
+{
+    /* A key that ends in a slash only marks a folder. */
+    *(bool *)found = !g_str_has_suffix(object->key, "/");
+    return !*(bool *)found;
+}
+
+bool storage_find_any(const Storage *storage, const Location *folder, bool *found, GError **error)
+{
+    *found = false;
+    if (!admit(storage, folder, error))
+        return false;
+    if (location_is_local(folder))
+        return local_find_any(storage->roots, folder, found, error);
+    return s3_list(storage->s3, folder, note_and_stop, found, error) || *found;
+}

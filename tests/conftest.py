@@ -12,6 +12,8 @@ from tests.support.postgres import Postgres  # noqa: E402
 from tests.support.server import Server  # noqa: E402
 
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+# PyIceberg's threads re-register the signer on a shared client, and so send some requests unsigned.
+os.environ["PYICEBERG_MAX_WORKERS"] = "1"
 
 collect_ignore = [] if "SHARED_DIR" in os.environ else ["shared"]
 

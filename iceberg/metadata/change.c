@@ -198,36 +198,3 @@ Metadata *metadata_create(MetadataKind kind, const json_t *request, const Creati
     g_autoptr(Draft) draft = draft_new(kind, NULL, first_format_version(change), creation->now_ms);
     return run_steps(&updates, draft, change, error) ? draft_finish(draft, NULL, error) : NULL;
 }
-
-static bool has_snapshot(const Metadata *current, const json_t *snapshot)
-{
-    const json_t *id = json_object_get(snapshot, "snapshot-id");
-    g_autoptr(json_t) stored =
-        json_is_integer(id) ? metadata_snapshot_by_id(current, json_integer_value(id)) : NULL;
-
-    return json_equal(json_object_get(stored, "manifest-list"),
-                      json_object_get(snapshot, "manifest-list"));
-}
-
-bool changes_already_landed(const Metadata *current, const json_t *changes)
-{
-    /* A commit that adds one id twice cannot have landed, so no snapshot is parsed twice. */
-    g_autoptr(json_t) seen = json_object();
-    size_t change_index;
-    size_t index;
-    json_t *change;
-    json_t *update;
-
-    json_array_foreach (changes, change_index, change) {
-        json_array_foreach (json_object_get(change, updates.member), index, update) {
-            const json_t *snapshot = json_object_get(update, "snapshot");
-            const char *key = ID_KEY(json_get_int(snapshot, "snapshot-id"));
-            if (!entry_is(&updates, update, "add-snapshot"))
-                continue;
-            if (json_object_get(seen, key) || !has_snapshot(current, snapshot))
-                return false;
-            json_object_set_new(seen, key, json_true());
-        }
-    }
-    return json_object_size(seen) > 0;
-}

@@ -37,9 +37,3 @@ bool change_check_shape(MetadataKind kind, const json_t *change, GError **error)
 
 /* Whether the change carries `assert-create`. */
 bool change_creates_table(const json_t *change);
-
-/*
- * Whether `changes` is a resend of a commit that is already in `current`: it adds snapshots, and
- * `current` has each of them, with the same id and manifest list.
- */
-bool changes_already_landed(const Metadata *current, const json_t *changes);

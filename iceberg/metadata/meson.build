@@ -9,6 +9,7 @@ sources += files(
   'logs.c',
   'parse.c',
   'requirement.c',
+  'resend.c',
   'schema.c',
   'shape.c',
   'snapshot.c',

@@ -18,6 +18,7 @@ typedef struct {
     int64_t size;
 } S3Object;
 
+/* False stops the listing, which then returns false. */
 typedef bool S3ObjectVisitor(const S3Object *object, void *context, GError **error);
 
 /* Visits every object below the folder, in byte order, holding one page at a time. */

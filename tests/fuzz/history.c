@@ -1,6 +1,7 @@
 #include "tests/fuzz/history.h"
 
 #include "iceberg/metadata/change.h"
+#include "iceberg/metadata/resend.h"
 #include "tests/fuzz/fuzz.h"
 
 #define NOW_MS 1700000000000
@@ -76,7 +77,7 @@ static Metadata *commit(MetadataKind kind, const Metadata *base, const json_t *c
         if (!change_check_shape(kind, change, NULL))
             return NULL;
     if (base)
-        changes_already_landed(base, changes);
+        changes_resend(base, changes);
 
     Metadata *next =
         metadata_apply(base, base ? "s3://bucket/t/m.json" : NULL, changes, NOW_MS, &error);

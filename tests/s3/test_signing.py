@@ -43,7 +43,9 @@ class Signer:
         assert signed.status_code == 200, signed.text
         added = {name: value for name, [value] in signed.json()["headers"].items()}
         headers = (headers or {}) | added | (unsigned or {})
-        return requests.request(method, signed.json()["uri"], headers=headers, data=data or body, timeout=30)
+        return requests.request(
+            method, signed.json()["uri"], headers=headers, data=data or body, timeout=30
+        )
 
 
 def bulk(*keys):
@@ -96,7 +98,9 @@ def test_what_an_engine_does_in_its_table_is_signed_and_works(lake, minio, route
     assert signer.send("DELETE", "/wh/ns/t1/big").ok
     body = bulk("wh/ns/t1/copy", "wh/ns/t1/a b+c=d")
     assert signer.send("POST", "?delete", md5_of(body), body).ok
-    assert {key for key in minio.keys(f"s3://{lake.name}/wh/ns/t1") if "metadata" not in key} == {"wh/ns/t1/x"}
+    assert {key for key in minio.keys(f"s3://{lake.name}/wh/ns/t1") if "metadata" not in key} == {
+        "wh/ns/t1/x"
+    }
 
 
 @pytest.mark.parametrize("route", [T1 + "/sign", OLD_ROUTE])
@@ -107,7 +111,14 @@ def test_nothing_outside_the_table_is_signed(lake, minio, route):
     own, other = "wh/ns/t1/x", "wh/ns/t10/x"
     assert signer.ask("PUT", f"/{own}").ok
 
-    keys = [other, "wh/ns/t1", "wh/ns/x", "wh/ns/t1/../t10/x", "wh/ns/t1/%2E%2E/t10/x", "wh/ns/t1/..%2Fx"]
+    keys = [
+        other,
+        "wh/ns/t1",
+        "wh/ns/x",
+        "wh/ns/t1/../t10/x",
+        "wh/ns/t1/%2E%2E/t10/x",
+        "wh/ns/t1/..%2Fx",
+    ]
     copies = [other, "wh/ns/t1/../t10/x", "wh/ns/t1/%2e%2e/t10/x", own + "?versionId=1"]
     for request in [
         *((method, f"/{key}") for key in keys for method in ("GET", "HEAD", "PUT", "DELETE")),
@@ -131,7 +142,12 @@ def test_nothing_outside_the_table_is_signed(lake, minio, route):
         ("POST", "?delete", {}, bulk(f"{other}<!-- -->{own}")),
         ("POST", "?delete", {}, bulk(f"{other}<a/>{own}")),
         ("POST", "?delete", {}, bulk(own) + bulk(other)),
-        ("POST", "?delete", {}, bulk(own).replace("</D", f"<s:Object><Key>{other}</Key></s:Object></D")),
+        (
+            "POST",
+            "?delete",
+            {},
+            bulk(own).replace("</D", f"<s:Object><Key>{other}</Key></s:Object></D"),
+        ),
         ("POST", "?delete", {"x-amz-content-sha256": "UNSIGNED-PAYLOAD"}, bulk(own)),
     ]:
         assert signer.ask(*request).status_code == 403, request
@@ -149,7 +165,10 @@ def test_a_readers_requests_are_signed_only_to_read(lake, minio):
         ("POST", "?delete", {}, bulk("wh/ns/t1/x")),
     ]:
         assert signer.ask(*request).status_code == 403, request
-    assert Signer(lake.user("TABLE_FULL_METADATA")[1], minio).ask("GET", "/wh/ns/t1/x").status_code == 403
+    assert (
+        Signer(lake.user("TABLE_FULL_METADATA")[1], minio).ask("GET", "/wh/ns/t1/x").status_code
+        == 403
+    )
 
 
 @pytest.mark.parametrize("without_sts", [True, False])
@@ -163,7 +182,7 @@ def test_a_signature_cannot_be_turned_to_another_use(new_lake, minio, without_st
     copy = {"x-amz-copy-source": f"{lake.name}/wh/ns/t10/x"}
     assert not signer.send("PUT", "/wh/ns/t1/copy", unsigned=copy).ok
     swapped = bulk("wh/ns/t10/x")
-    signer.send("POST", "?delete", body=bulk("wh/ns/t1/x"), data=swapped, unsigned=md5_of(swapped))
+    signer.send("POST", "?delete", body=bulk("wh/ns/t1/xy"), data=swapped, unsigned=md5_of(swapped))
     archive = io.BytesIO()
     with tarfile.open(fileobj=archive, mode="w") as tar:
         tar.addfile(tarfile.TarInfo("wh/ns/t10/unpacked"))

@@ -81,7 +81,9 @@ def test_keys_open_their_table_and_nothing_else(lake, minio, privilege, can):
     _, api = lake.user(privilege)
     loaded = api.ok("GET", T1, headers=VEND)
     config = loaded["config"]
-    assert loaded["storage-credentials"] == [{"prefix": f"s3://{lake.name}/wh/ns/t1", "config": config}]
+    assert loaded["storage-credentials"] == [
+        {"prefix": f"s3://{lake.name}/wh/ns/t1", "config": config}
+    ]
     assert config.items() >= {"s3.endpoint": minio.url, "s3.path-style-access": "true"}.items()
     assert config["client.region"] == config["s3.region"] == "us-east-1"
 
@@ -101,7 +103,11 @@ def test_every_route_that_vends_gives_keys_of_the_same_reach(lake, minio):
     for name, path, body in [
         ("created", TABLES, table_request("created")),
         ("staged", TABLES, table_request("staged", stage_create=True)),
-        ("registered", path_of("ns") + "/register", {"name": "registered", "metadata-location": old}),
+        (
+            "registered",
+            path_of("ns") + "/register",
+            {"name": "registered", "metadata-location": old},
+        ),
     ]:
         headers = VEND | {"Idempotency-Key": str(uuid.uuid4())}
         first, repeated = (lake.api.ok("POST", path, body, headers=headers) for _ in range(2))
@@ -112,7 +118,9 @@ def test_every_route_that_vends_gives_keys_of_the_same_reach(lake, minio):
         assert abilities(minio, first["config"], lake.name, "wh/ns/x") == set()
 
         secret = first["config"]["s3.secret-access-key"]
-        assert secret not in str(lake.server.sql("SELECT answer FROM idempotency")) + lake.server.log()
+        assert (
+            secret not in str(lake.server.sql("SELECT answer FROM idempotency")) + lake.server.log()
+        )
 
 
 def test_only_its_creator_gets_a_staged_tables_keys(lake):
@@ -123,7 +131,9 @@ def test_only_its_creator_gets_a_staged_tables_keys(lake):
 def test_keys_cover_all_claims_that_the_catalog_still_allows(lake, minio):
     base = f"s3://{lake.name}/wh/ns"
     create_table(lake.api, "ns", "t1", properties={"write.data.path": f"{base}/old"})
-    lake.api.ok("POST", T1, set_properties({"write.data.path": f"{base}/new".replace("s3", "s3a", 1)}))
+    lake.api.ok(
+        "POST", T1, set_properties({"write.data.path": f"{base}/new".replace("s3", "s3a", 1)})
+    )
 
     def reach():
         config = lake.api.ok("GET", T1, headers=VEND)["config"]

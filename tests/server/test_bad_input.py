@@ -2,7 +2,7 @@ import copy
 import gzip
 import http.client
 import json
-import socket
+from contextlib import ExitStack
 
 import pytest
 
@@ -40,7 +40,7 @@ def table(api, server, ns):
 def raw(server, api, target: bytes, headers: bytes = b"", method=b"GET"):
     """Sends what no HTTP library would, and returns the status and the JSON body."""
     token = api.session.headers["Authorization"].encode()
-    with socket.create_connection(("127.0.0.1", int(server.url.split(":")[-1])), 30) as connection:
+    with server.connect() as connection:
         request = b"%s %s HTTP/1.1\r\nHost: h\r\nAuthorization: %s\r\n%s\r\n"
         connection.sendall(request % (method, target, token, headers))
         response = http.client.HTTPResponse(connection)
@@ -137,6 +137,24 @@ def test_an_oversized_body_gets_413_however_it_is_sent(api, server, table):
     # Refused on its declared size, before any of it arrives.
     target = f"/api/catalog/v1/default/{table}".encode()
     assert raw(server, api, target, b"Content-Length: 99999999999\r\n", b"POST")[0] == 413
+
+
+def test_a_small_body_of_very_many_values_gets_413(api, table):
+    body = b'{"updates": [], "x": [' + b"{}," * 600000 + b"{}]}"
+    assert "JSON values" in api.refused(413, "POST", table, data=body)["message"]
+    api.ok("POST", table, change() | {"x": '\\"' + "{}," * 600000})
+
+
+def test_large_bodies_share_a_budget_that_small_ones_do_not_need(api, server, table):
+    large = change() | {"x": "x" * 100000}
+    head = f"POST /api/catalog/v1/default/{table} HTTP/1.1\r\nContent-Length: {MAX_BODY}\r\n"
+    head += f"Host: h\r\nAuthorization: {api.session.headers['Authorization']}\r\n\r\n"
+    with ExitStack() as senders:
+        for _ in range(4):
+            senders.enter_context(server.connect()).sendall(head.encode() + bytes(MAX_BODY - 1))
+        eventually(lambda: api.send("POST", table, large).status_code == 429)
+        api.ok("POST", table, change())
+    eventually(lambda: api.send("POST", table, large).ok)
 
 
 def test_bodies_may_be_compressed_both_ways(api, ns):

@@ -71,6 +71,39 @@ def test_a_resent_append_that_landed_gets_200_and_lands_once(api, ns):
     api.refused(409, "POST", path_of(ns, "t"), first)
 
 
+def test_a_resend_is_known_after_a_rollback_too(api, ns):
+    path = path_of(ns, "t")
+    metadata = api.ok("POST", path, append(create_table(api, ns, "t")["metadata"], 1))["metadata"]
+    second = append(metadata, 2)
+    api.ok("POST", path, second)
+    rolled_back = api.ok("POST", path, change(second["updates"][1] | {"snapshot-id": 1}))
+    assert api.ok("POST", path, second) == rolled_back
+
+
+def test_a_known_snapshot_does_not_vouch_for_the_rest_of_a_commit(api, ns):
+    path = path_of(ns, "t")
+    metadata = create_table(api, ns, "t")["metadata"]
+    on_branch = append(metadata, 77, branch="audit")
+    landed = api.ok("POST", path, on_branch)
+    another_table = {"type": "assert-table-uuid", "uuid": str(uuid.uuid4())}
+    for body in (append(metadata, 77), on_branch | {"requirements": [another_table]}):
+        assert api.refused(500, "POST", path, body)["type"] == "CommitStateUnknownException"
+    assert api.ok("POST", path, on_branch) == landed
+
+
+def test_a_resent_transaction_is_neither_refused_nor_applied_again(api, ns):
+    create_table(api, ns, "b")
+    appended = append(create_table(api, ns, "a")["metadata"])
+    body = transaction(ns, b=set_properties({"w": "1"}), a=appended)
+    api.ok("POST", "transactions/commit", body)
+    api.ok("POST", path_of(ns, "b"), set_properties({"w": "2"}))
+    api.ok("POST", "transactions/commit", body)
+    assert load(api, ns, "b")["properties"]["w"] == "2"
+
+    half_new = transaction(ns, a=appended, b=append(load(api, ns, "b")))
+    api.refused(500, "POST", "transactions/commit", half_new)
+
+
 def test_snapshot_ids_keep_all_their_digits(api, ns):
     metadata = create_table(api, ns, "t")["metadata"]
     metadata = api.ok("POST", path_of(ns, "t"), append(metadata, 9007199254740993))["metadata"]

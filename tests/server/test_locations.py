@@ -178,6 +178,35 @@ def test_files_named_in_a_commit_or_a_registered_file_are_checked(api, server, n
         assert api.send("POST", path_of(ns) + "/register", body).status_code == status, members
 
 
+def test_a_file_that_a_table_names_is_its_own_or_becomes_so(api, server, ns):
+    metadata = create_table(api, ns, "t")["metadata"]
+    sibling = location_of(create_table(api, ns, "sibling"))
+    free = f"file://{server.warehouse}/{ns}/free"
+    for folder, status in ((sibling + "/metadata", 403), (free, 200)):
+        body = append(metadata)
+        body["updates"][0]["snapshot"]["manifest-list"] = folder + "/snap.avro"
+        assert api.send("POST", path_of(ns, "t"), body).status_code == status
+    assert is_suffixed(location_of(create_table(api, ns, "free")), free)
+
+
+def test_a_table_that_comes_back_has_all_its_old_folders(api, server, ns):
+    old = location_of(create_table(api, ns, "t"))
+    moved = api.ok("POST", path_of(ns, "t"), move(old + "-moved"))
+    api.ok("DELETE", path_of(ns, "t"))
+    body = {"name": "t", "metadata-location": moved["metadata-location"]}
+    api.ok("POST", path_of(ns) + "/register", body)
+    api.refused(403, "POST", path_of(ns) + "/tables", table_request("u", location=old))
+
+
+def test_the_longest_location_works_and_one_byte_more_is_refused(api, server, ns):
+    create_table(api, ns, "t")
+    longest = f"{server.warehouse}/{ns}/".ljust(2048 - len("file://"), "x")
+    api.refused(400, "POST", path_of(ns, "t"), set_properties({"write.data.path": longest + "x"}))
+    api.ok("POST", path_of(ns, "t"), set_properties({"write.data.path": longest}))
+    api.ok("GET", path_of(ns, "t"))
+    api.ok("DELETE", path_of(ns, "t"))
+
+
 def test_links_and_pipes_lead_nowhere(api, server, tmp_path, ns):
     victim = create_table(api, ns, "victim")
     folder = server.warehouse / ns

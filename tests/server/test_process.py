@@ -23,13 +23,9 @@ def health(server, path=""):
     return response.status_code, response.json()["status"]
 
 
-def connect(server):
-    return socket.create_connection(("127.0.0.1", int(server.url.split(":")[-1])), 30)
-
-
 def refuses_connections(server):
     try:
-        connect(server).close()
+        server.connect().close()
     except ConnectionError:
         return True
     return False
@@ -92,7 +88,7 @@ def test_a_newer_database_is_refused(start_server):
 def test_sigterm_lets_a_request_in_flight_finish(start_server):
     server = start_server()
     body = json.dumps({"namespace": ["late"]}).encode()
-    with connect(server) as idle, connect(server) as connection:
+    with server.connect() as idle, server.connect() as connection:
         connection.sendall(
             b"POST /api/catalog/v1/default/namespaces HTTP/1.1\r\nHost: h\r\n"
             b"Authorization: Bearer %s\r\nContent-Length: %d\r\nExpect: 100-continue\r\n\r\n"

@@ -5,6 +5,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from tests.support.admin import Admin
 from tests.support.api import path_of
 from tests.support.tables import create_table, create_view, eventually, files_under, local_path
 
@@ -116,6 +117,42 @@ def test_a_damaged_manifest_leaves_its_files_under_the_claim(server, catalog, ns
     purge(server, catalog, table)
     assert [file.suffix for file in files_under(table.location())] == [".parquet"]
     assert filled(catalog, ns, "t").location() != table.location()
+
+
+def test_files_that_expiry_left_behind_stay_under_the_claim(server, catalog, ns):
+    table = filled(catalog, ns, "t")
+    first = table.current_snapshot().snapshot_id
+    table.overwrite(ROWS)
+    table.maintenance.expire_snapshots().by_id(first).commit()
+    purge(server, catalog, table)
+    assert files_under(table.location())
+    assert filled(catalog, ns, "t").location() != table.location()
+
+
+def test_a_path_that_names_a_folder_does_not_hold_a_purge_up(api, server, catalog, ns):
+    table = filled(catalog, ns, "t")
+    statistics = {"snapshot-id": table.current_snapshot().snapshot_id, "file-size-in-bytes": 1}
+    statistics["statistics-path"] = table.location() + "/metadata"
+    update = {"action": "set-partition-statistics", "partition-statistics": statistics}
+    api.ok("POST", path_of(ns, "t"), {"updates": [update]})
+    purge(server, catalog, table)
+    assert not files_under(table.location())
+
+
+def test_allowed_overlap_neither_hastens_a_purge_nor_exposes_a_dropped_copy(patient):
+    server, catalog, table = patient
+    admin = Admin(server.api())
+    admin.set_properties("default", {"polaris.config.allow.overlapping.table.location": "true"})
+    stranger = server.api(admin.create_user("TABLE_CREATE").credential)
+    body = {"name": "copy", "metadata-location": table.metadata_location}
+    stranger.ok("POST", path_of("ns") + "/register", body)
+    assert server.sql("SELECT count(*) FROM job WHERE due_ms > 0 AND attempts = 0") == [["1"]]
+
+    files = files_under(table.location())
+    admin.api.ok("POST", path_of("ns", "copy") + "/unregister")
+    server.sql("UPDATE job SET due_ms = 0")
+    finish_jobs(server)
+    assert files_under(table.location()) == files
 
 
 def test_a_dropped_view_loses_its_file(api, server, ns):

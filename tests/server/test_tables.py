@@ -211,6 +211,19 @@ def test_register_replaces_a_table_only_with_overwrite(api, ns):
     assert api.ok("GET", path_of(ns, "t")) == first
 
 
+def test_a_rewritten_file_that_is_registered_again_gets_a_new_etag(api, ns):
+    created = create_table(api, ns, "t")
+    tag = api.send("GET", path_of(ns, "t")).headers["ETag"]
+    body = {"name": "t", "metadata-location": created["metadata-location"], "overwrite": True}
+    for value in "12":
+        rewritten = created["metadata"] | {"properties": {"a": value}}
+        local_path(created["metadata-location"]).write_text(json.dumps(rewritten))
+        api.ok("POST", path_of(ns) + "/register", body)
+        response = api.send("GET", path_of(ns, "t"), headers={"If-None-Match": tag})
+        assert response.json()["metadata"] == rewritten
+        tag = response.headers["ETag"]
+
+
 def test_register_refuses_what_is_no_table_metadata(api, server, ns):
     view = create_view(api, ns, "v")["metadata-location"]
     api.ok("DELETE", path_of(ns, "v", "views"))

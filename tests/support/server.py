@@ -2,6 +2,7 @@
 
 import re
 import signal
+import socket
 import sqlite3
 import subprocess
 import time
@@ -65,6 +66,9 @@ class Server:
         process, self.process = self.process, None
         process.kill()
         process.wait()
+
+    def connect(self) -> socket.socket:
+        return socket.create_connection(("127.0.0.1", int(self.url.split(":")[-1])), 30)
 
     def log(self) -> str:
         return self.log_file.read_text(errors="replace")

@@ -1,5 +1,7 @@
 #include "tests/unit/metadata/fixture.h"
 
+#include "iceberg/metadata/resend.h"
+
 #define CHANGE(requirements, updates) "{'requirements':[" requirements "],'updates':[" updates "]}"
 #define REF_IS(name, id) "{'type':'assert-ref-snapshot-id','ref':'" name "','snapshot-id':" #id "}"
 #define ASSERT(what, value) "{'type':'assert-" what "','" what "':" #value "}"
@@ -151,15 +153,17 @@ END_TEST
 
 static const struct {
     const char *updates;
-    bool landed;
+    Resend expected;
 } resends[] = {
-    { APPEND(1), true },
-    { SET_MAIN(1), false },
-    { LIST(APPEND(1), APPEND(2)), false },
-    { LIST(APPEND(1), APPEND(1)), false },
-    { "{'action':'add-snapshot','snapshot':{'snapshot-id':1,'manifest-list':'other'}}", false },
-    { "{'action':'add-snapshot','snapshot':{'snapshot-id':2}}", false },
-    { "{'action':'add-snapshot'}", false },
+    { APPEND(1), RESEND_YES },
+    { LIST(APPEND(1), "{'action':'set-snapshot-ref','ref-name':'b','snapshot-id':1}"),
+      RESEND_UNCLEAR },
+    { SET_MAIN(1), RESEND_NO_SNAPSHOTS },
+    { LIST(APPEND(1), APPEND(2)), RESEND_NO },
+    { LIST(APPEND(1), APPEND(1)), RESEND_NO },
+    { "{'action':'add-snapshot','snapshot':{'snapshot-id':1,'manifest-list':'other'}}", RESEND_NO },
+    { "{'action':'add-snapshot','snapshot':{'snapshot-id':2}}", RESEND_NO },
+    { "{'action':'add-snapshot'}", RESEND_NO },
 };
 
 START_TEST(resend_is_known_by_snapshot_id_and_manifest_list)
@@ -168,7 +172,7 @@ START_TEST(resend_is_known_by_snapshot_id_and_manifest_list)
     g_autofree char *text = g_strdup_printf("[" CHANGE("", "%s") "]", resends[_i].updates);
     g_autoptr(json_t) changes = json_of(text);
 
-    ck_assert(changes_already_landed(table, changes) == resends[_i].landed);
+    ck_assert_int_eq(changes_resend(table, changes), resends[_i].expected);
 }
 END_TEST
 

@@ -1,0 +1,103 @@
+#include "iceberg/metadata/resend.h"
+
+#include "iceberg/metadata/collection.h"
+#include "iceberg/metadata/document.h"
+
+static bool has_snapshot(const Metadata *current, const json_t *snapshot)
+{
+    const json_t *id = json_object_get(snapshot, "snapshot-id");
+    g_autoptr(json_t) stored =
+        json_is_integer(id) ? metadata_snapshot_by_id(current, json_integer_value(id)) : NULL;
+
+    return json_equal(json_object_get(stored, "manifest-list"),
+                      json_object_get(snapshot, "manifest-list"));
+}
+
+static bool was_ever_main(const Metadata *current, int64_t id)
+{
+    const GArray *log = current->lists[LIST_SNAPSHOT_LOG];
+
+    for (guint i = log->len; i > 0; i--)
+        if (list_at(log, i - 1)->snapshot_id == id)
+            return true;
+    return false;
+}
+
+/* `steps_left` is shared by all of a commit's refs. It also ends a walk over parents in a ring. */
+static bool ref_reached(const Metadata *current, const char *name, int64_t id, size_t *steps_left)
+{
+    const json_t *ref = json_object_get(json_object_get(current->head, "refs"), name);
+    if (g_str_equal(name, "main") && was_ever_main(current, id))
+        return true;
+    if (!ref)
+        return false;
+
+    for (int64_t at = json_get_int(ref, "snapshot-id"); at != id; --*steps_left) {
+        g_autoptr(json_t) snapshot = *steps_left ? metadata_snapshot_by_id(current, at) : NULL;
+        if (!json_object_get(snapshot, "parent-snapshot-id"))
+            return false;
+        at = json_get_int(snapshot, "parent-snapshot-id");
+    }
+    return true;
+}
+
+static bool refs_reached(const Metadata *current, json_t *targets)
+{
+    size_t steps_left = 2 * metadata_snapshot_count(current);
+    const char *name;
+    json_t *id;
+
+    json_object_foreach (targets, name, id)
+        if (!ref_reached(current, name, json_integer_value(id), &steps_left))
+            return false;
+    return true;
+}
+
+static bool names_another_table(const Metadata *current, const json_t *change)
+{
+    size_t index;
+    json_t *requirement;
+
+    json_array_foreach (json_object_get(change, "requirements"), index, requirement) {
+        const char *uuid = json_get_string(requirement, "uuid");
+
+        if (uuid && g_ascii_strcasecmp(uuid, metadata_uuid(current) ?: "") != 0)
+            return true;
+    }
+    return false;
+}
+
+static bool has_action(const json_t *update, const char *action)
+{
+    return g_strcmp0(json_get_string(update, "action"), action) == 0;
+}
+
+Resend changes_resend(const Metadata *current, const json_t *changes)
+{
+    g_autoptr(json_t) seen = json_object();
+    g_autoptr(json_t) targets = json_object(); /* where it leaves each ref */
+    bool same_table = true;
+    size_t i, j;
+    json_t *change, *update;
+
+    json_array_foreach (changes, i, change) {
+        same_table = same_table && !names_another_table(current, change);
+        json_array_foreach (json_object_get(change, "updates"), j, update) {
+            const json_t *snapshot = json_object_get(update, "snapshot");
+            const char *key = ID_KEY(json_get_int(snapshot, "snapshot-id"));
+
+            if (has_action(update, "set-snapshot-ref"))
+                json_object_set(targets, json_get_string(update, "ref-name"),
+                                json_object_get(update, "snapshot-id"));
+            if (!has_action(update, "add-snapshot"))
+                continue;
+            /* A commit that adds one id twice cannot have landed, so none is parsed twice. */
+            if (json_object_get(seen, key) || !has_snapshot(current, snapshot))
+                return RESEND_NO;
+            json_object_set_new(seen, key, json_true());
+        }
+    }
+    if (json_object_size(seen) == 0)
+        return RESEND_NO_SNAPSHOTS;
+    return same_table && refs_reached(current, targets) ? RESEND_YES : RESEND_UNCLEAR;
+}
