@@ -53,6 +53,8 @@ def validator(file: str, reference: str):
     if "TableMetadata" in schemas:
         # The table format, and Java, give null in format version 3 when there is no snapshot.
         schemas["TableMetadata"]["properties"]["current-snapshot-id"]["type"] = ["integer", "null"]
+        # A string fits several of these types, so no string could satisfy the file's `oneOf`.
+        schemas["PrimitiveTypeValue"] = {"anyOf": schemas["PrimitiveTypeValue"]["oneOf"]}
     return jsonschema_rs.Draft202012Validator(
         {"$ref": reference, "components": {"schemas": schemas}}
     )
