@@ -27,6 +27,12 @@ UNLISTED = [
     ({404}, ""),
     # A feature flag has turned generic tables or policies off.
     ({406}, "/polaris/"),
+    # A feature flag has turned federation or resets off, as in Polaris.
+    ({406}, "POST /api/management/v1/(catalogs|principals/.*/reset)$"),
+    # The catalog is federated, or its storage is Azure or GCS.
+    ({406}, "/api/catalog/v1/{prefix}/"),
+    # Iceberg's file leaves out that a view's existence, like a table's, needs a privilege.
+    ({403}, "HEAD .*/views/"),
     # The body is too large or in an unknown encoding, or the server is at a limit.
     ({413, 415, 429}, ""),
     # An Idempotency-Key was already used for another request.
