@@ -8,6 +8,7 @@ void connection_clear(Connection *connection)
 {
     g_clear_pointer(&connection->uri, g_free);
     g_clear_pointer(&connection->credential, g_free);
+    g_clear_pointer(&connection->token, g_free);
     g_clear_pointer(&connection->warehouse, g_free);
     g_clear_pointer(&connection->ca_file, g_free);
     g_clear_pointer(&connection->data_dir, g_free);
@@ -47,6 +48,8 @@ static bool check_given(Connection *connection, GError **error)
         !check_text("--credential", connection->credential, error) ||
         !check_text("--warehouse", connection->warehouse, error))
         return false;
+    if (connection->credential && connection->token)
+        return fail(error, ERR_USAGE, "give --credential or --token, not both");
     if (connection->credential && !strchr(connection->credential, ':'))
         return fail(error, ERR_USAGE, "--credential must be ID:SECRET");
     if (!connection->uri)
@@ -75,7 +78,7 @@ bool connection_complete(Connection *connection, GError **error)
         return true;
     if (!connection->ca_file && g_str_has_prefix(own_uri, "https:"))
         connection->ca_file = g_build_filename(data_dir, CERTIFICATE_FILE, NULL);
-    if (connection->credential)
+    if (connection->credential || connection->token)
         return true;
 
     g_auto(RootCredential) root = { 0 };

@@ -6,8 +6,9 @@
 typedef struct {
     char *uri;        /* with no slash at its end */
     char *credential; /* ID:SECRET; NULL for a catalog that asks for none */
-    char *warehouse;  /* NULL leaves the choice to the server */
-    char *ca_file;    /* NULL for the system's authorities */
+    char *token; /* in place of a credential; its flag is for subcommands that call the catalog */
+    char *warehouse; /* NULL leaves the choice to the server */
+    char *ca_file;   /* NULL for the system's authorities */
     char *data_dir;
     gboolean json;
 } Connection;

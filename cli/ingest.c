@@ -201,16 +201,18 @@ bool command_ingest(int argc, char **argv, GError **error)
     g_autofree char *table = NULL;
     g_autofree char *encoding = NULL;
     g_autofree char *every = NULL;
+    g_auto(Connection) connection = { 0 };
     const GOptionEntry flags[] = {
         { "table", 0, 0, G_OPTION_ARG_FILENAME, &table,
           "The table to append to; it is created if absent", "NAMESPACE.TABLE" },
         { "encoding", 0, 0, G_OPTION_ARG_FILENAME, &encoding,
           "Decode the feeds as NAME, whatever they declare", "NAME" },
+        { "token", 0, 0, G_OPTION_ARG_FILENAME, &connection.token,
+          "Send this bearer token instead of signing in", "TOKEN" },
         { "every", 0, 0, G_OPTION_ARG_FILENAME, &every, "Keep polling, for example every 15m",
           "INTERVAL" },
         { 0 },
     };
-    g_auto(Connection) connection = { 0 };
     g_autofree GOptionEntry *shared_flags = connection_flags(&connection);
     const Usage usage = {
         .command = "ingest",
@@ -235,6 +237,7 @@ bool command_ingest(int argc, char **argv, GError **error)
     g_autoptr(RestClient) client =
         rest_client_new(connection.uri, connection.credential, connection.warehouse);
     rest_client_trust(client, connection.ca_file);
+    rest_client_use_token(client, connection.token);
     g_autoptr(Ingest) ingest = ingest_new(&(IngestOptions){
         .client = client,
         .table = name,

@@ -57,6 +57,12 @@ void rest_client_trust(RestClient *client, const char *ca_file)
     http_client_trust(client->http, ca_file);
 }
 
+void rest_client_use_token(RestClient *client, const char *token)
+{
+    g_free(client->authorization);
+    client->authorization = token ? g_strconcat("Bearer ", token, NULL) : NULL;
+}
+
 static HttpResponse *send_once(RestClient *client, const Request *request, GError **error)
 {
     g_autoptr(GBytes) body =
@@ -159,13 +165,14 @@ static bool sign_in(RestClient *client, GError **error)
     return true;
 }
 
-static json_t *exchange_anonymously(RestClient *client, const Request *request, GError **error)
+static json_t *exchange_without_credential(RestClient *client, const Request *request,
+                                           GError **error)
 {
     g_autoptr(GError) cause = NULL;
     json_t *answer = exchange(client, request, &cause);
 
     if (error_is(cause, ERR_UNAUTHORIZED))
-        g_prefix_error(&cause, "give --credential ID:SECRET: ");
+        g_prefix_error(&cause, "give --credential ID:SECRET, or a valid --token: ");
     if (!answer)
         g_propagate_error(error, g_steal_pointer(&cause));
     return answer;
@@ -174,7 +181,7 @@ static json_t *exchange_anonymously(RestClient *client, const Request *request, 
 static json_t *exchange_signed_in(RestClient *client, const Request *request, GError **error)
 {
     if (!client->credential)
-        return exchange_anonymously(client, request, error);
+        return exchange_without_credential(client, request, error);
 
     if (client->authorization && clock_now_ms() < client->renew_at_ms) {
         g_autoptr(GError) cause = NULL;

@@ -18,6 +18,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RestClient, rest_client_free)
 /* As http_client_trust(). */
 void rest_client_trust(RestClient *client, const char *ca_file);
 
+/* For a client with no credential: sends this bearer token, which it cannot renew. May be NULL. */
+void rest_client_use_token(RestClient *client, const char *token);
+
 /*
  * Calls `path`, which is encoded and lies below /v1/{prefix}/, and gives the answer: an empty
  * object if it has no body. `body` may be NULL. An expired token is replaced, and a catalog that

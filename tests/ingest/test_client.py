@@ -8,7 +8,7 @@ from urllib.parse import parse_qs
 import pytest
 
 from tests.support.postgres import free_port
-from tests.support.program import kochab
+from tests.support.program import ROOT, kochab
 from tests.support.proxy import Reply
 
 
@@ -20,6 +20,12 @@ def sign_ins(proxy) -> list[dict]:
 def test_it_signs_in_once_with_the_scope_that_polaris_needs(job, proxy):
     job.ingest(1, via=proxy)
     assert [form["scope"] for form in sign_ins(proxy)] == [["PRINCIPAL_ROLE:ALL"]]
+
+
+def test_a_given_token_is_sent_in_place_of_signing_in(server):
+    command = ("ingest", ROOT / "examples/feed.xml", "--table", "given.token", "--token")
+    assert "--token" in server.cli(*command, "stale", status=1).stderr
+    assert "6 new" in server.cli(*command, server.token()).stdout
 
 
 def test_a_refused_token_is_replaced(job, proxy):
