@@ -1,7 +1,7 @@
 #include "catalog/config.h"
 
 #include "catalog/bootstrap.h"
-#include "catalog/resolve.h"
+#include "catalog/delegation.h"
 
 json_t *catalog_client_config(Call *call, GError **error)
 {
@@ -17,8 +17,11 @@ json_t *catalog_client_config(Call *call, GError **error)
     if (!at)
         return NULL;
 
+    json_t *defaults = delegation_store_settings(at->warehouse);
+    json_object_update(defaults, at->warehouse->entity->properties);
+
     /* Clients paste the prefix into URLs as it is. */
     g_autofree char *prefix = g_uri_escape_string(call->catalog_name, NULL, false);
-    return json_pack("{s:O, s:{s:s, s:s}}", "defaults", at->warehouse->entity->properties,
-                     "overrides", "prefix", prefix, "namespace-separator", "%1F");
+    return json_pack("{s:o, s:{s:s, s:s}}", "defaults", defaults, "overrides", "prefix", prefix,
+                     "namespace-separator", "%1F");
 }

@@ -97,6 +97,11 @@ static void add_signing(const Call *call, const Identifier *id, json_t *config)
                                              "pyiceberg.io.fsspec.FsspecFileIO"));
 }
 
+json_t *delegation_store_settings(const Warehouse *warehouse)
+{
+    return warehouse->s3 ? store_config(warehouse->s3, false) : json_object();
+}
+
 json_t *delegation_offer(const Call *call, const Resolved *at, const Identifier *id,
                          const GPtrArray *claims, const char *location, GError **error)
 {

@@ -10,6 +10,9 @@ typedef enum {
     DELEGATION_READ_WRITE,
 } Delegation;
 
+/* A new object of the client settings that say where the store is. None is secret. */
+json_t *delegation_store_settings(const Warehouse *warehouse);
+
 /*
  * The one decision behind load, create and register with delegation, and the credentials route.
  * `securable` is the table, or the namespace of one that is yet to be made. `claims` are the

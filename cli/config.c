@@ -6,8 +6,14 @@
 #include "cli/command.h"
 #include "cli/connection.h"
 #include "cli/flags.h"
+#include "client/rest.h"
+#include "storage/s3/store.h"
 
 #define SCOPE "PRINCIPAL_ROLE:ALL"
+
+/* The server vends keys where the store has STS, and signs where it has none. */
+#define DELEGATION_KEY "header.X-Iceberg-Access-Delegation"
+#define DELEGATION "vended-credentials,remote-signing"
 
 /* What every client needs to know. */
 typedef struct {
@@ -17,13 +23,14 @@ typedef struct {
     const char *credential;
     const char *client_id;
     const char *secret;
+    const json_t *defaults; /* the catalog's, for a client that `needs_store` */
 } Facts;
 
 static json_t *pyiceberg_settings(const Facts *facts)
 {
-    return json_pack("{ss ss ss ss ss ss}", "type", "rest", "uri", facts->uri, "warehouse",
+    return json_pack("{ss ss ss ss ss ss ss}", "type", "rest", "uri", facts->uri, "warehouse",
                      facts->warehouse, "credential", facts->credential, "scope", SCOPE,
-                     "oauth2-server-uri", facts->token_uri);
+                     "oauth2-server-uri", facts->token_uri, DELEGATION_KEY, DELEGATION);
 }
 
 static void print_pyiceberg(json_t *settings)
@@ -40,28 +47,70 @@ static void print_pyiceberg(json_t *settings)
     }
 }
 
+/* For Iceberg's Java library, which Spark and Flink use. */
+static json_t *java_settings(const Facts *facts)
+{
+    return json_pack("{ss ss ss ss ss ss ss}", "uri", facts->uri, "warehouse", facts->warehouse,
+                     "rest.auth.type", "oauth2", "credential", facts->credential, "scope", SCOPE,
+                     "oauth2-server-uri", facts->token_uri, DELEGATION_KEY, DELEGATION);
+}
+
 static json_t *spark_settings(const Facts *facts)
 {
 #define CATALOG "spark.sql.catalog.kochab"
-    return json_pack("{ss ss ss ss ss ss ss ss ss}", "spark.sql.extensions",
-                     "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions", CATALOG,
-                     "org.apache.iceberg.spark.SparkCatalog", CATALOG ".type", "rest",
-                     CATALOG ".uri", facts->uri, CATALOG ".warehouse", facts->warehouse,
-                     CATALOG ".rest.auth.type", "oauth2", CATALOG ".credential", facts->credential,
-                     CATALOG ".scope", SCOPE, CATALOG ".oauth2-server-uri", facts->token_uri);
+    g_autoptr(json_t) catalog = java_settings(facts);
+    json_t *settings =
+        json_pack("{ss ss ss}", "spark.sql.extensions",
+                  "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions", CATALOG,
+                  "org.apache.iceberg.spark.SparkCatalog", CATALOG ".type", "rest");
+    const char *key;
+    json_t *value;
+
+    json_object_foreach (catalog, key, value) {
+        g_autofree char *name = g_strconcat(CATALOG ".", key, NULL);
+        json_object_set(settings, name, value);
+    }
+    return settings;
 #undef CATALOG
+}
+
+static json_t *flink_settings(const Facts *facts)
+{
+    json_t *settings = json_pack("{ss ss}", "type", "iceberg", "catalog-type", "rest");
+
+    json_object_update_new(settings, java_settings(facts));
+    return settings;
+}
+
+/* Trino takes only keys from a table's settings. Not told of the store, it would send them to AWS.
+ */
+static json_t *trino_storage_settings(const json_t *defaults)
+{
+    const char *base = json_get_string(defaults, "default-base-location");
+    const char *kms_key = json_get_string(defaults, "s3.sse.key");
+
+    /* Trino opens no file:// location until its local file system is on. */
+    if (base && g_str_has_prefix(base, "file:"))
+        return json_pack("{ss ss}", "fs.native-local.enabled", "true", "local.location", "/");
+    return json_pack(
+        "{ss ss ss* ss ss* ss* ss*}", "iceberg.rest-catalog.vended-credentials-enabled", "true",
+        "fs.native-s3.enabled", "true", "s3.endpoint", json_get_string(defaults, "s3.endpoint"),
+        "s3.region", json_get_string(defaults, "s3.region") ?: aws_default_region(),
+        "s3.path-style-access", json_get_string(defaults, "s3.path-style-access"), "s3.sse.type",
+        kms_key ? "KMS" : NULL, "s3.sse.kms-key-id", kms_key);
 }
 
 static json_t *trino_settings(const Facts *facts)
 {
 #define REST "iceberg.rest-catalog."
-    /* Trino opens no file:// location until its local file system is on. */
-    return json_pack("{ss ss ss ss ss ss ss ss ss ss ss}", "connector.name", "iceberg",
-                     "iceberg.catalog.type", "rest", REST "uri", facts->uri, REST "warehouse",
-                     facts->warehouse, REST "security", "OAUTH2", REST "oauth2.credential",
-                     facts->credential, REST "oauth2.scope", SCOPE, REST "oauth2.server-uri",
-                     facts->token_uri, REST "nested-namespace-enabled", "true",
-                     "fs.native-local.enabled", "true", "local.location", "/");
+    json_t *settings = json_pack(
+        "{ss ss ss ss ss ss ss ss ss}", "connector.name", "iceberg", "iceberg.catalog.type", "rest",
+        REST "uri", facts->uri, REST "warehouse", facts->warehouse, REST "security", "OAUTH2",
+        REST "oauth2.credential", facts->credential, REST "oauth2.scope", SCOPE,
+        REST "oauth2.server-uri", facts->token_uri, REST "nested-namespace-enabled", "true");
+
+    json_object_update_new(settings, trino_storage_settings(facts->defaults));
+    return settings;
 #undef REST
 }
 
@@ -89,7 +138,8 @@ static void print_properties(json_t *settings)
 static void print_spark(json_t *settings)
 {
     puts("# Add to conf/spark-defaults.conf, or pass with --properties-file.\n"
-         "# Spark also needs the iceberg-spark-runtime jar for its version.");
+         "# Spark also needs the iceberg-spark-runtime jar for its version, and for S3\n"
+         "# the iceberg-aws-bundle jar.");
     print_properties(settings);
 }
 
@@ -135,6 +185,24 @@ static void print_duckdb(json_t *settings)
                  settings, sql_quote);
 }
 
+static void print_flink(json_t *settings)
+{
+    const char *separator = "";
+    const char *key;
+    json_t *value;
+
+    fputs("-- Run in Flink SQL. Flink also needs the iceberg-flink-runtime jar for its version,\n"
+          "-- Hadoop's client jars, and for S3 the iceberg-aws-bundle jar.\n"
+          "CREATE CATALOG kochab WITH (",
+          stdout);
+    json_object_foreach (settings, key, value) {
+        g_autofree char *quoted = sql_quote(json_string_value(value));
+        printf("%s\n    '%s' = %s", separator, key, quoted);
+        separator = ",";
+    }
+    puts("\n);");
+}
+
 static void print_curl(json_t *settings)
 {
     g_autofree char *prefix =
@@ -157,16 +225,18 @@ typedef struct {
     const char *name;
     json_t *(*settings)(const Facts *facts);
     void (*print)(json_t *settings);
+    bool needs_store; /* its settings depend on the catalog's storage, so the server is asked */
 } Client;
 
 static const Client clients[] = {
     { "pyiceberg", pyiceberg_settings, print_pyiceberg },
     { "spark", spark_settings, print_spark },
-    { "trino", trino_settings, print_trino },
+    { "trino", trino_settings, print_trino, .needs_store = true },
+    { "flink", flink_settings, print_flink },
     { "duckdb", oauth_settings, print_duckdb },
     { "curl", oauth_settings, print_curl },
 };
-#define CLIENT_NAMES "pyiceberg, spark, trino, duckdb or curl"
+#define CLIENT_NAMES "pyiceberg, spark, trino, flink, duckdb or curl"
 
 static const Client *find_client(GStrv operands, GError **error)
 {
@@ -174,6 +244,15 @@ static const Client *find_client(GStrv operands, GError **error)
         if (g_ascii_strcasecmp(operands[0], clients[i].name) == 0)
             return &clients[i];
     return fail_null(error, ERR_USAGE, "config takes one client: " CLIENT_NAMES);
+}
+
+static json_t *fetch_defaults(const Connection *connection, GError **error)
+{
+    g_autoptr(RestClient) rest =
+        rest_client_new(connection->uri, connection->credential, connection->warehouse);
+
+    rest_client_trust(rest, connection->ca_file);
+    return json_deep_copy(rest_defaults(rest, error));
 }
 
 bool command_config(int argc, char **argv, GError **error)
@@ -191,6 +270,10 @@ bool command_config(int argc, char **argv, GError **error)
     if (!connection.credential)
         return fail(error, ERR_USAGE, "with --uri, give --credential ID:SECRET too");
 
+    g_autoptr(json_t) defaults = client->needs_store ? fetch_defaults(&connection, error) : NULL;
+    if (client->needs_store && !defaults)
+        return false;
+
     g_auto(GStrv) pair = g_strsplit(connection.credential, ":", 2);
     g_autofree char *token_uri = g_strconcat(connection.uri, "/v1/oauth/tokens", NULL);
     const Facts facts = {
@@ -200,6 +283,7 @@ bool command_config(int argc, char **argv, GError **error)
         connection.credential,
         pair[0],
         pair[1],
+        defaults,
     };
     g_autoptr(json_t) settings = client->settings(&facts);
     g_autofree char *text = connection.json ? json_text(settings) : NULL;

@@ -19,6 +19,7 @@ struct RestClient {
     int64_t renew_at_ms;
     char *base;      /* URI/v1/PREFIX; NULL until the settings are fetched */
     char *separator; /* between a namespace's levels, encoded */
+    json_t *defaults;
 };
 
 typedef struct {
@@ -49,6 +50,7 @@ void rest_client_free(RestClient *client)
     g_free(client->authorization);
     g_free(client->base);
     g_free(client->separator);
+    json_decref(client->defaults);
     g_free(client);
 }
 
@@ -225,7 +227,13 @@ static bool configure(RestClient *client, GError **error)
     client->base =
         g_build_path("/", uri ? uri : client->uri, "v1", setting(config, "prefix", ""), NULL);
     client->separator = g_strdup(setting(config, "namespace-separator", "%1F"));
+    client->defaults = json_incref(json_object_get(config, "defaults")) ?: json_object();
     return true;
+}
+
+const json_t *rest_defaults(RestClient *client, GError **error)
+{
+    return configure(client, error) ? client->defaults : NULL;
 }
 
 json_t *rest_call(RestClient *client, const char *method, const char *path, const json_t *body,

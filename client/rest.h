@@ -32,5 +32,8 @@ void rest_client_use_token(RestClient *client, const char *token);
 json_t *rest_call(RestClient *client, const char *method, const char *path, const json_t *body,
                   GError **error);
 
+/* The `defaults` of the catalog's answer to /v1/config, which the client owns. */
+const json_t *rest_defaults(RestClient *client, GError **error);
+
 /* "namespaces/a%1Fb" for the array of strings `levels`, with the catalog's own separator. */
 char *rest_namespace_path(RestClient *client, const json_t *levels, GError **error);

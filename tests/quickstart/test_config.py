@@ -9,6 +9,7 @@ import strictyaml
 from tests.support.program import kochab
 
 SECRET = 'it\'s "a" $(secret) \\ é:#{x}'
+BOOTSTRAP = {"POLARIS_BOOTSTRAP_CREDENTIALS": f"POLARIS,id,{SECRET}"}
 ELSEWHERE = ("--uri", "http://127.0.0.1:1/api/catalog/", "--credential", f"id:{SECRET}")
 
 
@@ -21,14 +22,28 @@ def test_the_printed_yaml_holds_what_the_json_does():
 
 
 @pytest.mark.parametrize("client", ["spark", "trino"])
-def test_the_printed_properties_hold_what_the_json_does(client):
-    settings = json.loads(kochab("config", client, "--json", *ELSEWHERE).stdout)
-    lines = kochab("config", client, *ELSEWHERE).stdout.encode("ascii").decode("unicode_escape")
+def test_the_printed_properties_hold_what_the_json_does(start_server, client):
+    server = start_server(env=BOOTSTRAP)
+    settings = json.loads(server.cli("config", client, "--json", env=BOOTSTRAP).stdout)
+    assert f"id:{SECRET}" in settings.values()
+    lines = (
+        server.cli("config", client, env=BOOTSTRAP).stdout.encode("ascii").decode("unicode_escape")
+    )
     assert dict(line.split("=", 1) for line in lines.splitlines() if line[0] != "#") == settings
 
 
+def test_the_printed_flink_statement_doubles_quotes():
+    quoted = SECRET.replace("'", "''")
+    assert f"'credential' = 'id:{quoted}',\n" in kochab("config", "flink", *ELSEWHERE).stdout
+
+
+def test_trino_gets_no_settings_unless_the_server_names_the_store(server):
+    refused = server.cli("config", "trino", "--warehouse", "absent", status=1)
+    assert "absent" in refused.stderr and not refused.stdout
+
+
 def test_the_printed_shell_commands_sign_in(start_server):
-    server = start_server(env={"POLARIS_BOOTSTRAP_CREDENTIALS": f"POLARIS,id,{SECRET}"})
+    server = start_server(env=BOOTSTRAP)
     script = server.cli("config", "curl", env=server.env).stdout
     assert json.loads(subprocess.check_output(["sh", "-ec", script]))["namespaces"] == []
     assert "--credential" in server.cli("config", "curl", status=2).stderr
