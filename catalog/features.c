@@ -80,6 +80,8 @@ static const struct {
       "rollback.compaction.on-conflicts.enabled" },
     { "OPTIMIZED_SIBLING_CHECK" },
     { "SKIP_CREDENTIAL_SUBSCOPING_INDIRECTION", "false" },
+    { "STORAGE_CREDENTIAL_CACHE_DURATION_SECONDS", "1800" },
+    { "STORAGE_CREDENTIAL_DURATION_SECONDS", "3600" },
     { "VALIDATE_VIEW_LOCATION_OVERLAP", "true" },
 };
 

@@ -131,9 +131,11 @@ static bool check_status(const AwsCall *call, const HttpResponse *response, GErr
     g_autoptr(json_t) tree = element_tree_parse(response->body, NULL);
     const json_t *reason = element_child(element_child(tree, "ErrorResponse") ?: tree, "Error");
     const char *code = element_child_text(reason, "Code") ?: "";
-    return fail(error, classify(response->status, code), "%s answered %d %.100s: %.500s",
-                call->origin, response->status, code,
-                element_child_text(reason, "Message") ?: "it gave no reason");
+    const char *message = element_child_text(reason, "Message") ?: "it gave no reason";
+    /* So may the lines after the message's first, session token and all. */
+    int length = (int)MIN(strcspn(message, "\n"), 500);
+    return fail(error, classify(response->status, code), "%s answered %d %.100s: %.*s",
+                call->origin, response->status, code, length, message);
 }
 
 HttpResponse *aws_call(Aws *aws, const AwsCall *call, GError **error)

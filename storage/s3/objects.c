@@ -83,13 +83,26 @@ GBytes *s3_read_range(const S3Store *store, const Location *file, uint64_t offse
     return g_steal_pointer(&bytes);
 }
 
+/* S3 wants a checksum with a bulk delete, and with an upload to a bucket that locks objects. */
+static json_t *content_md5(GBytes *body)
+{
+    unsigned char digest[16];
+    gsize length = sizeof digest;
+    g_autoptr(GChecksum) md5 = g_checksum_new(G_CHECKSUM_MD5);
+
+    g_checksum_update(md5, g_bytes_get_data(body, NULL), (gssize)g_bytes_get_size(body));
+    g_checksum_get_digest(md5, digest, &length);
+    g_autofree char *text = g_base64_encode(digest, length);
+    return json_string(text);
+}
+
 /* Not conditional: several stores refuse If-None-Match, and a retry must be able to repeat it. */
 bool s3_create(const S3Store *store, const Location *file, GBytes *content, GError **error)
 {
-    g_autoptr(json_t) headers =
-        json_pack("{s:s, s:s*, s:s*}", "content-type", "application/octet-stream",
-                  "x-amz-server-side-encryption", store->kms_key ? "aws:kms" : NULL,
-                  "x-amz-server-side-encryption-aws-kms-key-id", store->kms_key);
+    g_autoptr(json_t) headers = json_pack(
+        "{s:s, s:o, s:s*, s:s*}", "content-type", "application/octet-stream", "content-md5",
+        content_md5(content), "x-amz-server-side-encryption", store->kms_key ? "aws:kms" : NULL,
+        "x-amz-server-side-encryption-aws-kms-key-id", store->kms_key);
     const AwsCall call = { .method = "PUT", .headers = headers, .body = content };
     g_autoptr(GBytes) answer = call_object(store, file, call, "Cannot write", error);
 
@@ -106,19 +119,6 @@ bool s3_delete(const S3Store *store, const Location *file, GError **error)
         return true;
     g_propagate_error(error, g_steal_pointer(&failure));
     return false;
-}
-
-/* S3 takes a bulk delete only with a checksum. */
-static json_t *content_md5(GBytes *body)
-{
-    unsigned char digest[16];
-    gsize length = sizeof digest;
-    g_autoptr(GChecksum) md5 = g_checksum_new(G_CHECKSUM_MD5);
-
-    g_checksum_update(md5, g_bytes_get_data(body, NULL), (gssize)g_bytes_get_size(body));
-    g_checksum_get_digest(md5, digest, &length);
-    g_autofree char *text = g_base64_encode(digest, length);
-    return json_string(text);
 }
 
 /* The request succeeds as a whole even if every key in it fails. */
@@ -178,15 +178,24 @@ bool s3_delete_all(const S3Store *store, const GPtrArray *files, GError **error)
     return true;
 }
 
+/* We ask for form-encoded keys, since XML cannot hold every character. The page says if they are.
+ */
+static char *listed_key(const json_t *page, const json_t *entry)
+{
+    g_autofree char *key = g_strdup(element_child_text(entry, "Key") ?: "");
+
+    if (g_strcmp0(element_child_text(page, "EncodingType"), "url") != 0)
+        return g_steal_pointer(&key);
+    return g_uri_unescape_string(g_strdelimit(key, "+", ' '), NULL);
+}
+
 static bool visit_page(const json_t *page, S3ObjectVisitor *visit, void *context, GError **error)
 {
     size_t index;
     json_t *entry;
 
     json_array_foreach (element_children(page, "Contents"), index, entry) {
-        /* Keys come form-encoded, because XML cannot hold every character that a key can. */
-        g_autofree char *encoded = g_strdup(element_child_text(entry, "Key") ?: "");
-        g_autofree char *key = g_uri_unescape_string(g_strdelimit(encoded, "+", ' '), NULL);
+        g_autofree char *key = listed_key(page, entry);
         const S3Object object = { key, g_ascii_strtoll(element_child_text(entry, "Size") ?: "",
                                                        NULL, 10) };
 
