@@ -52,7 +52,7 @@ static void add_root(DbConn *txn, const Entity *realm, const RealmPlan *plan)
 static json_t *default_storage(const Location *location)
 {
     bool local = location_is_local(location);
-    const char *endpoint = local ? NULL : aws_variable("AWS_ENDPOINT_URL_S3") ?: aws_variable("AWS_ENDPOINT_URL");
+    const char *endpoint = local ? NULL : aws_default_s3_endpoint();
 
     return json_pack("{s:s, s:[s], s:s*, s:o*}", "storageType", local ? "FILE" : "S3",
                      "allowedLocations", location->text, "endpoint", endpoint, "pathStyleAccess",

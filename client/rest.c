@@ -28,6 +28,7 @@ typedef struct {
     const char *content_type;
     const char *body;
     bool changes; /* it matters whether a request with no answer was carried out */
+    const char *delegation;
 } Request;
 
 RestClient *rest_client_new(const char *uri, const char *credential, const char *warehouse)
@@ -73,6 +74,7 @@ static HttpResponse *send_once(RestClient *client, const Request *request, GErro
         { "Accept", "application/json" },
         { "Authorization", client->authorization },
         { "Content-Type", body ? request->content_type : NULL },
+        { "X-Iceberg-Access-Delegation", request->delegation },
     };
     const HttpRequest http = {
         .method = request->method,
@@ -236,8 +238,8 @@ const json_t *rest_defaults(RestClient *client, GError **error)
     return configure(client, error) ? client->defaults : NULL;
 }
 
-json_t *rest_call(RestClient *client, const char *method, const char *path, const json_t *body,
-                  GError **error)
+static json_t *call(RestClient *client, const char *method, const char *path, const json_t *body,
+                    const char *delegation, GError **error)
 {
     if (!configure(client, error))
         return NULL;
@@ -245,8 +247,19 @@ json_t *rest_call(RestClient *client, const char *method, const char *path, cons
     g_autofree char *url = g_build_path("/", client->base, path, NULL);
     g_autofree char *text = body ? json_text(body) : NULL;
     bool changes = !g_str_equal(method, "GET") && !g_str_equal(method, "HEAD");
-    const Request request = { method, url, "application/json", text, changes };
+    const Request request = { method, url, "application/json", text, changes, delegation };
     return exchange_signed_in(client, &request, error);
+}
+
+json_t *rest_call(RestClient *client, const char *method, const char *path, const json_t *body,
+                  GError **error)
+{
+    return call(client, method, path, body, NULL, error);
+}
+
+json_t *rest_get_with_keys(RestClient *client, const char *path, GError **error)
+{
+    return call(client, "GET", path, NULL, "vended-credentials", error);
 }
 
 char *rest_namespace_path(RestClient *client, const json_t *levels, GError **error)

@@ -35,5 +35,8 @@ json_t *rest_call(RestClient *client, const char *method, const char *path, cons
 /* The `defaults` of the catalog's answer to /v1/config, which the client owns. */
 const json_t *rest_defaults(RestClient *client, GError **error);
 
+/* A GET that also asks for vended keys. */
+json_t *rest_get_with_keys(RestClient *client, const char *path, GError **error);
+
 /* "namespaces/a%1Fb" for the array of strings `levels`, with the catalog's own separator. */
 char *rest_namespace_path(RestClient *client, const json_t *levels, GError **error);

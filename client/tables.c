@@ -36,16 +36,57 @@ static bool is_taken(const GError *error)
     return error_is(error, ERR_ALREADY_EXISTS) || error_is(error, ERR_COMMIT_CONFLICT);
 }
 
-static json_t *call_table(RestClient *client, const char *method, const TableName *name,
-                          const json_t *body, GError **error)
+static char *table_path(RestClient *client, const TableName *name, GError **error)
 {
     g_autofree char *namespace = rest_namespace_path(client, name->namespace, error);
     if (!namespace)
         return NULL;
 
     g_autofree char *table = g_uri_escape_string(name->name, NULL, false);
-    g_autofree char *path = g_strconcat(namespace, "/tables/", table, NULL);
-    return rest_call(client, method, path, body, error);
+    return g_strconcat(namespace, "/tables/", table, NULL);
+}
+
+static json_t *call_table(RestClient *client, const char *method, const TableName *name,
+                          const json_t *body, GError **error)
+{
+    g_autofree char *path = table_path(client, name, error);
+
+    return path ? rest_call(client, method, path, body, error) : NULL;
+}
+
+/* The `config` of the entry in `storage-credentials` with the longest prefix of the table. */
+static json_t *own_credentials(const json_t *answer)
+{
+    const char *location = json_get_string(json_object_get(answer, "metadata"), "location") ?: "";
+    g_autofree char *inside = g_strconcat(location, "/", NULL);
+    json_t *best = NULL;
+    size_t index;
+    json_t *entry;
+
+    json_array_foreach (json_object_get(answer, "storage-credentials"), index, entry) {
+        const char *prefix = json_get_string(entry, "prefix");
+
+        if (prefix && g_str_has_prefix(inside, prefix) &&
+            (!best || strlen(prefix) > strlen(json_get_string(best, "prefix"))))
+            best = entry;
+    }
+    return json_object_get(best, "config");
+}
+
+json_t *rest_load_config(RestClient *client, const TableName *name, bool with_keys, GError **error)
+{
+    g_autofree char *path = table_path(client, name, error);
+    if (!path)
+        return NULL;
+    g_autoptr(json_t) answer = with_keys ? rest_get_with_keys(client, path, error)
+                                         : rest_call(client, "GET", path, NULL, error);
+    if (!answer)
+        return NULL;
+
+    json_t *config = json_object();
+    json_object_update(config, json_object_get(answer, "config"));
+    json_object_update(config, own_credentials(answer));
+    return config;
 }
 
 Metadata *rest_load_table(RestClient *client, const TableName *name, GError **error)

@@ -16,6 +16,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TableName, table_name_free)
 
 Metadata *rest_load_table(RestClient *client, const TableName *name, GError **error);
 
+/* Loads the table for a new object with its storage settings, and any keys that are vended. */
+json_t *rest_load_config(RestClient *client, const TableName *name, bool with_keys, GError **error);
+
 /*
  * Loads the table, first creating it with `schema`, and its namespace, if they are absent. It is
  * no error if someone else creates them at the same time.

@@ -7,7 +7,17 @@ struct Storage {
     const LocalRoots *roots;
     S3Store *s3;
     GPtrArray *folders;
+    bool unbounded; /* a flag of its own, so that a missing array cannot open everything */
 };
+
+Storage *storage_new_for_client(const S3Store *s3)
+{
+    Storage *storage = g_new0(Storage, 1);
+
+    storage->s3 = s3 ? s3_store_ref(s3) : NULL;
+    storage->unbounded = true;
+    return storage;
+}
 
 Storage *storage_new(const LocalRoots *roots, const S3Store *s3, GPtrArray *folders)
 {
@@ -22,13 +32,13 @@ Storage *storage_new(const LocalRoots *roots, const S3Store *s3, GPtrArray *fold
 void storage_free(Storage *storage)
 {
     g_clear_pointer(&storage->s3, s3_store_unref);
-    g_ptr_array_unref(storage->folders);
+    g_clear_pointer(&storage->folders, g_ptr_array_unref);
     g_free(storage);
 }
 
 bool storage_reaches(const Storage *storage, const Location *file)
 {
-    return locations_contain(storage->folders, file);
+    return storage->unbounded || locations_contain(storage->folders, file);
 }
 
 static bool admit(const Storage *storage, const Location *file, GError **error)
@@ -37,8 +47,9 @@ static bool admit(const Storage *storage, const Location *file, GError **error)
         return fail(error, ERR_FORBIDDEN, "File %s is outside the table's allowed locations",
                     file->text);
     if (!location_is_local(file) && !(storage->s3 && location_is_s3(file)))
-        return fail(error, ERR_UNSUPPORTED, "Cannot reach %s: %s:// storage is not supported",
-                    file->text, file->scheme);
+        return fail(error, ERR_UNSUPPORTED,
+                    "Cannot reach %s: %s:// storage is not supported for this table", file->text,
+                    file->scheme);
     return true;
 }
 

@@ -11,11 +11,15 @@
 typedef struct Storage Storage;
 
 /*
- * `folders` is an array of Location, which the Storage keeps a reference to. The server passes
- * `roots`, which must outlive it. A client passes NULL, and has its user's own rights. `s3`, also
- * referenced, may be NULL if no folder is on S3.
+ * `folders` is an array of Location, which the Storage keeps a reference to. `roots` must outlive
+ * it. `s3`, also referenced, may be NULL if no folder is on S3.
  */
 Storage *storage_new(const LocalRoots *roots, const S3Store *s3, GPtrArray *folders);
+
+/* Never for the server: it reaches whatever the user and the keys of `s3`, which may be NULL, do.
+ */
+Storage *storage_new_for_client(const S3Store *s3);
+
 void storage_free(Storage *storage);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Storage, storage_free)
 

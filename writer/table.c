@@ -85,18 +85,19 @@ static Location *write_folder(const Table *table, const Location *home, const ch
     return location_join(home, path ? path : fallback, error);
 }
 
-/* Files that were imported may lie anywhere, and a client has no rights but its user's. */
-static Storage *storage_around(const Location *data, const Location *metadata)
+/* Only a table on S3 asks for keys, since asking takes a privilege. */
+static bool bind_s3(Table *table, const Location *home, S3Access *access, GError **error)
 {
-    g_autoptr(GPtrArray) folders = locations_new();
+    if (!location_is_s3(table->data_folder) && !location_is_s3(table->metadata_folder))
+        return true;
 
-    g_ptr_array_add(folders, location_parse("file:///", NULL));
-    g_ptr_array_add(folders, location_ref(data));
-    g_ptr_array_add(folders, location_ref(metadata));
-    return storage_new(NULL, NULL, folders);
+    g_autofree char *folders =
+        g_strjoin("\n", home->text, table->data_folder->text, table->metadata_folder->text, NULL);
+    table->s3 = s3_access_store(access, folders, error);
+    return table->s3 != NULL;
 }
 
-static bool bind_storage(Table *table, GError **error)
+static bool bind_storage(Table *table, S3Access *access, GError **error)
 {
     g_autoptr(Location) home = location_parse_file(metadata_location(table->metadata), error);
     if (!home)
@@ -106,9 +107,10 @@ static bool bind_storage(Table *table, GError **error)
     if (!table->data_folder)
         return false;
     table->metadata_folder = write_folder(table, home, "write.metadata.path", "metadata", error);
-    if (!table->metadata_folder)
+    if (!table->metadata_folder || !bind_s3(table, home, access, error))
         return false;
-    table->storage = storage_around(table->data_folder, table->metadata_folder);
+    /* Files that were imported may lie anywhere. */
+    table->storage = storage_new_for_client(table->s3);
     return true;
 }
 
@@ -148,14 +150,14 @@ static bool read_main(Table *table, GError **error)
     return false;
 }
 
-Table *table_open(const Metadata *metadata, GError **error)
+Table *table_open(const Metadata *metadata, S3Access *access, GError **error)
 {
     g_autoptr(Table) table = g_new0(Table, 1);
 
     table->metadata = metadata_ref(metadata);
     table->head = metadata_head(metadata);
     if (!bind_format(table, error) || !bind_name_mapping(table, error) ||
-        !bind_storage(table, error) || !read_main(table, error))
+        !bind_storage(table, access, error) || !read_main(table, error))
         return NULL;
     return g_steal_pointer(&table);
 }
@@ -166,6 +168,7 @@ void table_free(Table *table)
         g_strfreev(table->mapped_names[c]);
     g_clear_pointer(&table->manifests, g_ptr_array_unref);
     g_clear_pointer(&table->storage, storage_free);
+    g_clear_pointer(&table->s3, s3_store_unref);
     g_clear_pointer(&table->metadata_folder, location_unref);
     g_clear_pointer(&table->data_folder, location_unref);
     g_clear_pointer(&table->partitioning, partitioning_free);
@@ -183,7 +186,7 @@ NewFiles *new_files_new(const Table *table)
 {
     NewFiles *files = g_new0(NewFiles, 1);
 
-    files->storage = storage_around(table->data_folder, table->metadata_folder);
+    files->storage = storage_new_for_client(table->s3);
     files->locations = locations_new();
     return files;
 }

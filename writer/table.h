@@ -5,6 +5,7 @@
 #include "iceberg/metadata/metadata.h"
 #include "storage/storage.h"
 #include "writer/partition.h"
+#include "writer/s3_access.h"
 
 /* Of a manifest or a manifest list. Iceberg aims at 8 MB. */
 #define TABLE_MAX_MANIFEST_BYTES ((size_t)512 << 20)
@@ -20,13 +21,14 @@ typedef struct {
     GStrv mapped_names[COLUMN_COUNT]; /* in files that have no field ids; each may be NULL */
     Location *data_folder;
     Location *metadata_folder;
+    S3Store *s3; /* NULL unless the table is on S3 */
     Storage *storage;
     json_t *snapshot;     /* the tip of `main`; NULL if there is none */
     GPtrArray *manifests; /* of that snapshot (ManifestFile *) */
 } Table;
 
 /* Reads the manifest list. A table that we cannot append to correctly is ERR_UNSUPPORTED. */
-Table *table_open(const Metadata *metadata, GError **error);
+Table *table_open(const Metadata *metadata, S3Access *access, GError **error);
 void table_free(Table *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)
 

@@ -12,6 +12,11 @@ const char *aws_default_region(void)
     return aws_variable("AWS_REGION") ?: aws_variable("AWS_DEFAULT_REGION") ?: "us-east-1";
 }
 
+const char *aws_default_s3_endpoint(void)
+{
+    return aws_variable("AWS_ENDPOINT_URL_S3") ?: aws_variable("AWS_ENDPOINT_URL");
+}
+
 static const char *setting(const json_t *settings, const char *key)
 {
     const char *value = json_get_string(settings, key);

@@ -35,3 +35,6 @@ const char *aws_variable(const char *name);
 
 /* From AWS_REGION or AWS_DEFAULT_REGION, else us-east-1. */
 const char *aws_default_region(void);
+
+/* From AWS_ENDPOINT_URL_S3 or AWS_ENDPOINT_URL, else NULL. */
+const char *aws_default_s3_endpoint(void);

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.admin import Admin, User
 from tests.support.api import Api
+from tests.support.proxy import Proxy
 from tests.support.server import Server
 from tests.support.tables import create_namespace
 
@@ -45,3 +46,10 @@ def new_lake(server, minio):
 @pytest.fixture
 def lake(new_lake):
     return new_lake()
+
+
+@pytest.fixture
+def store(minio):
+    """A proxy in front of MinIO."""
+    with Proxy(minio.url) as proxy:
+        yield proxy

@@ -1,16 +1,15 @@
 import json
-import re
 import threading
 import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
-from datetime import UTC, datetime
 from urllib.parse import parse_qs
 
 import pyarrow as pa
 import pytest
 from botocore.exceptions import ClientError
 
+from tests.s3.faults import ending_in
 from tests.support.admin import Admin
 from tests.support.api import path_of
 from tests.support.proxy import Proxy, Reply
@@ -220,8 +219,7 @@ def test_keys_are_replaced_long_before_they_end_and_never_by_a_304(new_lake, min
     def short_lived(request):
         if down.is_set():
             return Reply(403, b"<ErrorResponse><Error><Code>Gone</Code></Error></ErrorResponse>")
-        end = datetime.fromtimestamp(int(time.time()) + life, UTC).isoformat().encode()
-        return Reply(200, re.sub(b"(?<=<Expiration>)[^<]*", end, proxy.forward(request).body))
+        return ending_in(life, proxy.forward(request))
 
     with Proxy(minio.url) as proxy:
         proxy.answer = short_lived
