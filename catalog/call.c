@@ -32,6 +32,15 @@ bool call_load_access(Call *call, DbConn *conn, int64_t epoch, GError **error)
            check_rotated(call, error);
 }
 
+bool call_refresh_access(Call *call, DbConn *conn, GError **error)
+{
+    g_autoptr(DbRows) rows =
+        db_query(conn, error, "SELECT max(auth_epoch) FROM realm WHERE id = $1",
+                 db_int(call->realm->entity->id));
+
+    return rows && call_load_access(call, conn, db_get_int(rows, 0, 0), error);
+}
+
 bool call_holds(const Call *call, const Entity *entity, Privileges needs)
 {
     return (access_held(call->access, &call->identity.scope, entity) & needs) == needs;

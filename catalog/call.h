@@ -36,6 +36,9 @@ void call_clear(Call *call);
 /* Loads the caller's grants, given the realm's epoch as just read. resolve() does this. */
 bool call_load_access(Call *call, DbConn *conn, int64_t epoch, GError **error);
 
+/* The same for an operation that resolves no name: it reads the epoch itself. */
+bool call_refresh_access(Call *call, DbConn *conn, GError **error);
+
 /* Whether the caller has every privilege of `needs` on the entity; and the same as ERR_FORBIDDEN.
  */
 bool call_holds(const Call *call, const Entity *entity, Privileges needs);

@@ -141,6 +141,12 @@ static Delegation check_request(const Call *call, const Resolved *at, const GPtr
                : DELEGATION_REFUSED;
 }
 
+bool delegation_permits(const Call *call, const Resolved *at, const GPtrArray *claims,
+                        SignRequest *request, GError **error)
+{
+    return check_request(call, at, claims, request, error) != DELEGATION_REFUSED;
+}
+
 json_t *delegation_sign(const Call *call, const Resolved *at, const GPtrArray *claims,
                         SignRequest *request, GError **error)
 {
@@ -164,7 +170,7 @@ json_t *delegation_sign(const Call *call, const Resolved *at, const GPtrArray *c
 json_t *delegation_relay(const Call *call, const Resolved *at, const GPtrArray *claims,
                          SignRequest *request, GError **error)
 {
-    if (check_request(call, at, claims, request, error) == DELEGATION_REFUSED)
+    if (!delegation_permits(call, at, claims, request, error))
         return NULL;
 
     g_autoptr(GPtrArray) deletes = sign_request_unsafe_deletes(request, at->warehouse->s3);

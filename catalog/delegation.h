@@ -35,6 +35,10 @@ Delegation delegation_decide(const Call *call, const Warehouse *warehouse, const
 json_t *delegation_offer(const Call *call, const Resolved *at, const Identifier *id,
                          const GPtrArray *claims, const char *location, GError **error);
 
+/* Whether the two below would accept the request. It calls neither STS nor the store. */
+bool delegation_permits(const Call *call, const Resolved *at, const GPtrArray *claims,
+                        SignRequest *request, GError **error);
+
 /* A new RemoteSignResult, or JSON's null for a bulk delete that is allowed but must be relayed. */
 json_t *delegation_sign(const Call *call, const Resolved *at, const GPtrArray *claims,
                         SignRequest *request, GError **error);

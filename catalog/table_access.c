@@ -71,6 +71,20 @@ static json_t *act_on(Call *call, const Identifier *id, Action *act, SignRequest
     return at ? act(call, at, claims, request, error) : NULL;
 }
 
+/* Neither a result nor an error if this table refuses. A refusal by the store stays an error. */
+static json_t *act_if_permitted(Call *call, const Identifier *id, Action *act, SignRequest *request,
+                                GError **error)
+{
+    g_autoptr(GPtrArray) claims = NULL;
+    g_autoptr(Resolved) at = resolve_claims(call, id, PRIV(TABLE_READ_DATA), &claims, error);
+
+    if (at && delegation_permits(call, at, claims, request, error))
+        return act(call, at, claims, request, error);
+    if (error_is(*error, ERR_FORBIDDEN))
+        g_clear_error(error);
+    return NULL;
+}
+
 /* For a request that names no catalog and no table. The refusal does not say who holds what. */
 static json_t *act_on_holder(Call *call, Action *act, SignRequest *request, GError **error)
 {
@@ -86,13 +100,17 @@ static json_t *act_on_holder(Call *call, Action *act, SignRequest *request, GErr
                                     (char *)db_get_text(tables, row, 2) };
 
             call->catalog_name = db_get_text(tables, row, 0);
-            json_t *result = act_on(call, &id, act, request, error);
+            json_t *result = act_if_permitted(call, &id, act, request, error);
             call->catalog_name = NULL;
-            if (!error_is(*error, ERR_FORBIDDEN))
+            if (result || *error)
                 return result;
-            g_clear_error(error);
         }
     }
+
+    /* A principal that is gone is told so, whether or not a table holds the files. */
+    g_autoptr(DbConn) conn = db_connect(call->service->db, error);
+    if (!conn || !call_refresh_access(call, conn, error))
+        return NULL;
     return fail_null(error, ERR_FORBIDDEN,
                      "No table that this principal may use permits the request");
 }

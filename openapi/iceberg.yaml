@@ -261,6 +261,65 @@ paths:
         '200': {description: It may.}
         default: {$ref: '#/components/responses/Error'}
 
+  /v1/{prefix}/namespaces/{namespace}/tables/{table}/sign:
+    parameters:
+      - $ref: '#/components/parameters/prefix'
+      - $ref: '#/components/parameters/namespace'
+      - $ref: '#/components/parameters/table'
+    post:
+      operationId: signRequest
+      summary: Sign an S3 request that stays inside the table
+      description: Send the request to the answer's `uri`, with its `headers` added.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: https://raw.githubusercontent.com/apache/iceberg/7f879b11366e17a676a03f15247a821751415529/open-api/rest-catalog-open-api.yaml#/components/schemas/RemoteSignRequest
+      responses:
+        '200':
+          $ref: https://raw.githubusercontent.com/apache/iceberg/7f879b11366e17a676a03f15247a821751415529/open-api/rest-catalog-open-api.yaml#/components/responses/RemoteSignResponse
+        default: {$ref: '#/components/responses/Error'}
+
+  /v1/aws/s3/sign:
+    post:
+      operationId: signRequestByLocation
+      summary: Sign an S3 request, for the table that holds the files it names
+      description: The default route of older Java and Python clients.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: https://raw.githubusercontent.com/apache/iceberg/7f879b11366e17a676a03f15247a821751415529/open-api/rest-catalog-open-api.yaml#/components/schemas/RemoteSignRequest
+      responses:
+        '200':
+          $ref: https://raw.githubusercontent.com/apache/iceberg/7f879b11366e17a676a03f15247a821751415529/open-api/rest-catalog-open-api.yaml#/components/responses/RemoteSignResponse
+        default: {$ref: '#/components/responses/Error'}
+
+  /v1/aws/s3/delete:
+    post:
+      operationId: deleteFiles
+      summary: Carry out a bulk delete that cannot safely be signed
+      description: The signer sends clients here when the store is not AWS and has no STS.
+      parameters:
+        - name: uri
+          in: query
+          required: true
+          description: The URL of the S3 request that was meant.
+          schema: {type: string}
+      requestBody:
+        required: true
+        description: The body of S3's DeleteObjects.
+        content:
+          application/xml: {}
+      responses:
+        '200':
+          description: S3's DeleteResult. Every file is gone.
+          content:
+            application/xml: {}
+        default: {$ref: '#/components/responses/Error'}
+
   /v1/{prefix}/tables/rename:
     parameters:
       - $ref: '#/components/parameters/prefix'

@@ -41,15 +41,6 @@ bool named_check(const char *name, GError **error)
            fail(error, ERR_BAD_REQUEST, "Invalid value: name \"%.300s\" must %s", name, fault);
 }
 
-static bool load_access(Call *call, DbConn *conn, GError **error)
-{
-    g_autoptr(DbRows) rows =
-        db_query(conn, error, "SELECT max(auth_epoch) FROM realm WHERE id = $1",
-                 db_int(call->realm->entity->id));
-
-    return rows && call_load_access(call, conn, db_get_int(rows, 0, 0), error);
-}
-
 const Entity *named_parent(const Call *call, const Named *named, EntityKind kind)
 {
     return kind == KIND_CATALOG_ROLE ? named->of[KIND_CATALOG] : call->realm->entity;
@@ -57,7 +48,7 @@ const Entity *named_parent(const Call *call, const Named *named, EntityKind kind
 
 Named *named_resolve(Call *call, DbConn *conn, const Names *names, GError **error)
 {
-    if (!load_access(call, conn, error))
+    if (!call_refresh_access(call, conn, error))
         return NULL;
     for (EntityKind kind = 0; kind < KIND_COUNT; kind++)
         if (names->of[kind] && !named_check(names->of[kind], error))

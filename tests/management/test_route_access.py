@@ -250,6 +250,11 @@ CASES = {
 BY_IDENTITY = {"ROTATE_CREDENTIALS", "RESET_CREDENTIALS"}
 FOR_ANYONE_SIGNED_IN = {"GET_CONFIG"}
 PUBLIC = {"GET_TOKEN"}
+# These need a store, so tests/s3/test_signing.py has their privileges.
+ON_S3 = {
+    "SIGN_REQUEST": Case([], {"method": "GET", "uri": "http://store.invalid/b/k", "headers": {}}),
+    "DELETE_FILES": Case([], query=lambda world: {"uri": "http://store.invalid/b?delete"}),
+}
 
 GUARDED = [route for route in routes() if not route.public]
 
@@ -260,7 +265,8 @@ def path_with(route: Route, fill: Callable[[str], str]) -> str:
 
 def test_every_route_has_a_case_and_every_case_a_route():
     assert {route.operation for route in routes() if route.public} == PUBLIC
-    assert {route.operation for route in GUARDED} == {*CASES, *BY_IDENTITY, *FOR_ANYONE_SIGNED_IN}
+    elsewhere = BY_IDENTITY | FOR_ANYONE_SIGNED_IN | ON_S3.keys()
+    assert {route.operation for route in GUARDED} == {*CASES, *elsewhere}
 
 
 def test_no_route_answers_without_a_token(server):
@@ -304,7 +310,8 @@ def test_a_deleted_principal_is_refused_everywhere(server, file_root):
     world.admin.ok("DELETE", "principals", user.name)
 
     for route in GUARDED:
-        case = CASES.get(route.operation, Case([]))
+        case = (CASES | ON_S3).get(route.operation, Case([]))
         body = case.body(world) if callable(case.body) else case.body
-        response = gone.send(route.method, path_with(route, world.fill), body)
+        path = path_with(route, world.fill)
+        response = gone.send(route.method, path, body, params=case.query(world))
         assert response.status_code == 401, route

@@ -7,12 +7,14 @@ import pyarrow as pa
 import pytest
 import requests
 
+from tests.s3.faults import refusal
 from tests.support.admin import Admin
 from tests.support.api import path_of
 from tests.support.tables import create_table
 
 T1 = path_of("ns", "t1")
 OLD_ROUTE = "/api/catalog/v1/aws/s3/sign"
+RELAY = "/api/catalog/v1/aws/s3/delete"
 SIGN = {"X-Iceberg-Access-Delegation": "remote-signing"}
 
 
@@ -169,6 +171,35 @@ def test_a_readers_requests_are_signed_only_to_read(lake, minio):
         Signer(lake.user("TABLE_FULL_METADATA")[1], minio).ask("GET", "/wh/ns/t1/x").status_code
         == 403
     )
+
+
+@pytest.mark.parametrize("route", [T1 + "/sign", OLD_ROUTE])
+def test_a_refusal_by_sts_is_passed_on(new_lake, minio, store, route):
+    lake = new_lake(stsEndpoint=store.url)
+    create_table(lake.api, "ns", "t1")
+    store.answer = lambda request: refusal(403, "InvalidClientTokenId")
+    assert "InvalidClientTokenId" in Signer(lake.api, minio, route).ask("GET", "/wh/ns/t1/x").text
+
+
+def test_signing_and_the_relay_follow_each_change_of_rights(lake, minio):
+    user, api = lake.user()
+    admin = Admin(lake.api)
+    relay = {"params": {"uri": f"{minio.url}/{lake.name}?delete"}}
+
+    def statuses():
+        signers = [Signer(api, minio, route) for route in (T1 + "/sign", OLD_ROUTE)]
+        answers = [signer.ask("DELETE", "/wh/ns/t1/x") for signer in signers]
+        answers.append(api.send("POST", RELAY, data=bulk("wh/ns/t1/x"), **relay))
+        return {answer.status_code for answer in answers}
+
+    assert statuses() == {403}
+    admin.grant(lake.name, user.name, "TABLE_READ_DATA", "ns", table="t1")
+    assert statuses() == {403} and "wh/ns/t1/x" in minio.keys(f"s3://{lake.name}")
+    admin.grant(lake.name, user.name, "TABLE_WRITE_DATA", "ns", table="t1")
+    api.refused(403, "POST", RELAY, data=bulk("wh/ns/t1/x", "wh/ns/t10/x"), **relay)
+    assert statuses() == {200} and "wh/ns/t1/x" not in minio.keys(f"s3://{lake.name}")
+    admin.ok("DELETE", "principals", user.name)
+    assert statuses() == {401}
 
 
 @pytest.mark.parametrize("without_sts", [True, False])

@@ -14,7 +14,11 @@ PUBLISHED_AS = {
     "bundled-polaris-catalog-service.yaml": "polaris-catalog.yaml",
     "polaris-management-service.yml": "polaris-management.yaml",
 }
-NOT_APACHES = {"HEAD /api/catalog/v1/{prefix}/namespaces/{namespace}/tables/{table}/credentials"}
+NOT_APACHES = {
+    "HEAD /api/catalog/v1/{prefix}/namespaces/{namespace}/tables/{table}/credentials",
+    "POST /api/catalog/v1/aws/s3/sign",
+    "POST /api/catalog/v1/aws/s3/delete",
+}
 
 
 def bodies(operation: dict) -> dict[str, list[str]]:
