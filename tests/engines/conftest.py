@@ -1,47 +1,18 @@
-import os
-import re
 import uuid
 
 import pytest
-from pyspark.sql import SparkSession
 
 from tests.support.java import TARGET, class_path
-
-# These size Spark for a small machine and keep it on loopback. None concerns the catalog.
-LOCAL = {
-    "spark.master": "local[2]",
-    "spark.driver.host": "127.0.0.1",
-    "spark.driver.bindAddress": "127.0.0.1",
-    "spark.driver.extraClassPath": TARGET / "iceberg-spark-runtime.jar",
-    "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
-    "spark.ui.enabled": "false",
-    "spark.ui.showConsoleProgress": "false",
-    "spark.sql.shuffle.partitions": "1",
-    "spark.sql.codegen.wholeStage": "false",
-    "spark.sql.session.timeZone": "UTC",
-}
+from tests.support.spark import local_spark
 
 
 @pytest.fixture(scope="session")
 def start_spark(tmp_path_factory):
     """One Spark serves the whole run. Each call gives a view of it with one server's catalog."""
     class_path()  # the build also fetches the runtime jar
-    os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
-    builder = SparkSession.builder.config(map=LOCAL)
-    builder.config("spark.sql.warehouse.dir", tmp_path_factory.mktemp("spark"))
-
-    def start(server):
-        printed = server.cli("config", "spark").stdout
-        settings = dict(re.findall(r"^([^#=\n]+)=(.*)$", printed, re.MULTILINE))
-        extensions = settings.pop("spark.sql.extensions")
-        spark = builder.config("spark.sql.extensions", extensions).getOrCreate().newSession()
-        for name, value in settings.items():
-            spark.conf.set(name, value)
-        return spark
-
-    yield start
-    if running := SparkSession.getActiveSession():
-        running.stop()
+    jar = TARGET / "iceberg-spark-runtime.jar"
+    with local_spark(tmp_path_factory.mktemp("spark"), jar) as start:
+        yield lambda server: start(server.cli("config", "spark").stdout)
 
 
 @pytest.fixture(scope="module")
