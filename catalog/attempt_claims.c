@@ -1,6 +1,7 @@
 #include "catalog/attempt_claims.h"
 
 #include "catalog/placement.h"
+#include "storage/s3/policy.h"
 
 #define MAX_CLAIMS_PER_TABLE 100
 
@@ -53,11 +54,61 @@ bool attempt_claim_snapshot(Attempt *attempt, const json_t *snapshot, GError **e
     return !list || attempt_claim_file(attempt, list, error);
 }
 
-bool attempt_list_claims(Attempt *attempt, GError **error)
+bool attempt_authorize_claims(const Call *call, const Attempt *attempt, GError **error)
+{
+    if (attempt->claims->len == 0)
+        return true;
+
+    const Resolved *at = attempt->at;
+    g_autoptr(GPtrArray) declared = placement_folders(attempt->next, error);
+    for (guint i = 0; declared && i < attempt->claims->len; i++) {
+        const Location *folder = attempt->claims->pdata[i];
+
+        if (!locations_contain(declared, folder) &&
+            (!placement_check_choice(at->warehouse, folder->text, NULL, error) ||
+             (at->leaf && !call_require(call, at->leaf, PRIV(TABLE_SET_LOCATION), error))))
+            return false;
+    }
+    return declared != NULL;
+}
+
+GPtrArray *attempt_all_claims(const Attempt *attempt)
+{
+    GPtrArray *folders = g_ptr_array_new();
+
+    g_ptr_array_extend(folders, attempt->claims, NULL, NULL);
+    if (attempt->at->leaf)
+        g_ptr_array_extend(folders, attempt->at->leaf->claims, NULL, NULL);
+    return folders;
+}
+
+/* A claim is for good, so one too many for a session policy would end the table's keys for good. */
+static bool check_fits_policy(const Attempt *attempt, GError **error)
+{
+    const Warehouse *warehouse = attempt->at->warehouse;
+    if (attempt->claims->len == 0 || !warehouse->s3 || !warehouse->s3->has_sts)
+        return true;
+
+    g_autoptr(GPtrArray) claims = attempt_all_claims(attempt);
+    g_autoptr(GPtrArray) folders = warehouse_allowed_claims(warehouse, claims);
+    g_autofree char *policy = session_policy(warehouse->s3, folders, true, error);
+    return policy != NULL;
+}
+
+bool attempt_list_claims(EntityKind kind, Attempt *attempt, GError **error)
 {
     g_autoptr(GPtrArray) folders = placement_folders(attempt->next, error);
     if (!folders)
         return false;
+
+    /* A view has only metadata files. If they go elsewhere, it keeps nothing at a location it
+     * names. */
+    if (kind == KIND_VIEW && attempt->origin == CLAIM_NAMED &&
+        metadata_property(attempt->next, "write.metadata.path")) {
+        if (!attempt_check_placement(attempt, folders->pdata[0], error))
+            return false;
+        g_ptr_array_remove_index(folders, 0);
+    }
 
     g_ptr_array_extend_and_steal(folders, g_steal_pointer(&attempt->claims));
     attempt->claims = locations_new();
@@ -71,7 +122,7 @@ bool attempt_list_claims(Attempt *attempt, GError **error)
         if (!already_claimed(attempt, folder))
             g_ptr_array_add(attempt->claims, location_ref(folder));
     }
-    return check_count(attempt, error);
+    return check_count(attempt, error) && check_fits_policy(attempt, error);
 }
 
 bool attempt_check_claims(const Call *call, DbConn *conn, Swap *swap, Attempt *attempt,

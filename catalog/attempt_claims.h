@@ -13,9 +13,15 @@ bool attempt_check_placement(const Attempt *attempt, const Location *folder, GEr
 bool attempt_claim_file(Attempt *attempt, const char *path, GError **error);
 bool attempt_claim_snapshot(Attempt *attempt, const json_t *snapshot, GError **error);
 
+/* For an update: a folder claimed for such a file alone is a new location, and needs that right. */
+bool attempt_authorize_claims(const Call *call, const Attempt *attempt, GError **error);
+
 /* Adds the folders that the new state writes to, checks them all, and keeps those that are new. */
-bool attempt_list_claims(Attempt *attempt, GError **error);
+bool attempt_list_claims(EntityKind kind, Attempt *attempt, GError **error);
 
 /* Checks the new folders against those of others. */
 bool attempt_check_claims(const Call *call, DbConn *conn, Swap *swap, Attempt *attempt,
                           GError **error);
+
+/* A new array that borrows the table's claims, new and old. */
+GPtrArray *attempt_all_claims(const Attempt *attempt);

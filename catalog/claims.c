@@ -10,8 +10,9 @@
 typedef struct {
     Entity *owner; /* NULL for a staged create */
     int64_t staged_by;
-    bool inside; /* the claim is the folder, or lies below it */
-    bool same;   /* the claim is the folder */
+    int64_t catalog_id; /* 0 for a staged create whose namespace is gone, and so cannot land */
+    bool inside;        /* the claim is the folder, or lies below it */
+    bool same;          /* the claim is the folder */
     bool catalog_dropped;
     bool gives_way; /* the caller may end its undrop window */
     bool purge_requested;
@@ -41,6 +42,7 @@ static char *prefix_end(const Location *folder)
 enum {
     PREFIX,
     STAGED_BY,
+    CATALOG_ID,
     CATALOG_DROPPED_MS,
     PURGE_ATTEMPTS,
     OWNER
@@ -48,9 +50,11 @@ enum {
 
 /* clang-format off */
 #define SELECT_HOLDERS \
-    "SELECT claim.prefix, claim.staged_by, c.dropped_ms, job.attempts, " ENTITY_COLUMNS("e") \
+    "SELECT claim.prefix, claim.staged_by, c.id, c.dropped_ms, job.attempts, " \
+    ENTITY_COLUMNS("e") \
     " FROM location_claim claim LEFT JOIN entity e ON e.id = claim.owner_id" \
-    " LEFT JOIN entity c ON c.id = e.catalog_id" \
+    " LEFT JOIN entity staged_in ON staged_in.id = claim.staged_in" \
+    " LEFT JOIN entity c ON c.id = coalesce(e.catalog_id, staged_in.catalog_id)" \
     " LEFT JOIN job ON job.entity_id = e.id AND job.kind = 'purge'" \
     " WHERE (claim.expires_ms IS NULL OR claim.expires_ms > $1)"
 /* clang-format on */
@@ -115,6 +119,7 @@ static GPtrArray *find_holders(DbConn *conn, const Location *folder, const char 
         if (!entity_from_row(rows, row, OWNER, &holder->owner, error))
             return NULL;
         holder->staged_by = db_get_int(rows, row, STAGED_BY);
+        holder->catalog_id = db_get_int(rows, row, CATALOG_ID);
         holder->inside = strlen(db_get_text(rows, row, PREFIX)) >= length;
         holder->same = strlen(db_get_text(rows, row, PREFIX)) == length;
         holder->catalog_dropped = db_get_text(rows, row, CATALOG_DROPPED_MS) != NULL;
@@ -142,7 +147,7 @@ static bool fail_taken(const Location *folder, ClaimOrigin origin, const char *n
 static bool may_overlap(const Warehouse *warehouse, const Holder *holder)
 {
     return warehouse_feature(warehouse, ALLOW_TABLE_LOCATION_OVERLAP) &&
-           (!holder->owner || holder->owner->catalog_id == warehouse->entity->id);
+           (!holder->catalog_id || holder->catalog_id == warehouse->entity->id);
 }
 
 /* Whoever gets the folder can read and destroy the old files, so they must be able to already. */

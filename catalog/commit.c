@@ -38,21 +38,10 @@ static bool changes_structure(const Attempt *attempt)
     return !attempt->at->leaf || attempt->registered_as || attempt->claims->len > 0;
 }
 
-/* A new array that borrows the table's claims, new and old. */
-static GPtrArray *all_claims(const Attempt *attempt)
-{
-    GPtrArray *folders = g_ptr_array_new();
-
-    g_ptr_array_extend(folders, attempt->claims, NULL, NULL);
-    if (attempt->at->leaf)
-        g_ptr_array_extend(folders, attempt->at->leaf->claims, NULL, NULL);
-    return folders;
-}
-
 /* Keys are got now, so that STS cannot fail a request that has landed. They go out only with it. */
 static bool plan_access(const Call *call, const Swap *swap, Attempt *attempt, GError **error)
 {
-    g_autoptr(GPtrArray) claims = all_claims(attempt);
+    g_autoptr(GPtrArray) claims = attempt_all_claims(attempt);
 
     attempt->access = delegation_offer(call, attempt->at, swap->id, claims,
                                        metadata_location(attempt->next), error);
@@ -70,7 +59,7 @@ static bool plan(Call *call, Swap *swap, Attempt *attempt, GError **error)
     if (!changes_state(attempt))
         return true;
 
-    if (!attempt_list_claims(attempt, error))
+    if (!attempt_list_claims(swap->kind, attempt, error))
         return false;
     if (attempt->claims->len > 0) {
         g_autoptr(DbConn) conn = db_connect(call->service->db, error);
@@ -93,7 +82,7 @@ static bool write_file(Attempt *attempt, GError **error)
     if (!attempt->content)
         return true;
 
-    g_autoptr(GPtrArray) folders = all_claims(attempt);
+    g_autoptr(GPtrArray) folders = attempt_all_claims(attempt);
     g_autoptr(Storage) storage = warehouse_storage(attempt->at->warehouse, folders);
     /* A staged table gets no file, but DuckDB writes manifests only into a folder that exists. */
     if (attempt->staged)

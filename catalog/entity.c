@@ -142,6 +142,16 @@ bool entity_load(DbConn *conn, int64_t id, Entity **out, GError **error)
            (!*out || claims_from_rows((*out)->claims, rows, 0, error));
 }
 
+bool entity_check_size(const Entity *entity, GError **error)
+{
+    size_t size = json_dumpb(entity->properties, NULL, 0, JSON_COMPACT) +
+                  json_dumpb(entity->config, NULL, 0, JSON_COMPACT);
+
+    return size <= MAX_STORED_BYTES ||
+           fail(error, ERR_BAD_REQUEST, "The properties and settings of %s are limited to %d bytes",
+                entity->name, MAX_STORED_BYTES);
+}
+
 void entity_insert(DbConn *txn, const Entity *entity)
 {
     g_autofree char *properties = json_text(entity->properties);

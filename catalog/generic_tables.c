@@ -65,6 +65,8 @@ json_t *generic_table_create(Call *call, const char *namespace, const json_t *re
     g_autoptr(Entity) table = entity_new(KIND_GENERIC_TABLE, at->namespace, name);
     json_object_update(table->config, config);
     json_object_update(table->properties, properties);
+    if (!entity_check_size(table, error))
+        return NULL;
     entity_insert(txn, table);
     if (!claim_base_location(call, txn, at, table, error))
         return NULL;

@@ -3,20 +3,10 @@
 #include "catalog/claims.h"
 #include "catalog/placement.h"
 
-/* Every request for a table reads its namespace's row. */
-#define MAX_PROPERTIES_BYTES (1024 * 1024)
-
 static json_t *describe(const Entity *namespace)
 {
     return json_pack("{s:o, s:O}", "namespace", namespace_to_json(namespace->name), "properties",
                      namespace->properties);
-}
-
-static bool check_size(const json_t *properties, GError **error)
-{
-    return json_dumpb(properties, NULL, 0, JSON_COMPACT) <= MAX_PROPERTIES_BYTES ||
-           fail(error, ERR_BAD_REQUEST, "A namespace's properties are limited to %d bytes",
-                MAX_PROPERTIES_BYTES);
 }
 
 /*
@@ -106,7 +96,7 @@ static Entity *add(const Call *call, DbConn *txn, const Resolved *at, const char
         json_object_update(namespace->properties, properties);
 
     g_autoptr(Location) folder = place_new(txn, at, namespace, error);
-    if (!folder)
+    if (!folder || !entity_check_size(namespace, error))
         return NULL;
     entity_insert(txn, namespace);
     claim_folder(call, txn, at->warehouse, namespace, folder);
@@ -119,8 +109,7 @@ json_t *namespace_create(Call *call, const json_t *request, GError **error)
     g_autofree char *name = member_namespace(request, "namespace", error);
     g_autoptr(json_t) properties =
         name ? member_properties(request, "properties", OPTIONAL, error) : NULL;
-    if (!properties || !namespace_check(name, error) || !properties_check(properties, error) ||
-        !check_size(properties, error))
+    if (!properties || !namespace_check(name, error) || !properties_check(properties, error))
         return NULL;
 
     g_autofree char *parent = namespace_parent(name);
@@ -247,7 +236,7 @@ json_t *namespace_update_properties(Call *call, const char *namespace, const jso
         return NULL;
 
     g_autoptr(json_t) answer = change_properties(at->namespace->properties, updates, removals);
-    if (!check_size(at->namespace->properties, error))
+    if (!entity_check_size(at->namespace, error))
         return NULL;
     entity_update(txn, at->namespace);
     call_audit(call, txn, at->namespace, NULL);

@@ -25,5 +25,5 @@ bool placement_check_allowed(const Warehouse *warehouse, const Location *locatio
 /* The same, and in the namespace's folder unless the catalog is unstructured or external. */
 bool placement_check(const Resolved *at, const Location *location, GError **error);
 
-/* A new array of the folders that writers of this state use: its location and its write paths. */
+/* A new array of the folders that writers of this state use: its location, then its write paths. */
 GPtrArray *placement_folders(const Metadata *metadata, GError **error);

@@ -28,6 +28,7 @@ typedef struct {
 typedef struct {
     Features features;
     ExternalSignIn external;
+    bool behind_proxy; /* a client's address is the last one in X-Forwarded-For */
     int64_t token_lifetime_ms;
     int64_t undrop_window_ms;
     size_t cache_bytes;

@@ -26,6 +26,7 @@ static Resolved *resolve_claims(Call *call, const Identifier *id, Privileges nee
     }
     if (!require_leaf(call, at, KIND_TABLE, id, needs, error))
         return NULL;
+    g_assert(at->leaf);
     *claims = g_ptr_array_ref(at->leaf->claims);
     return g_steal_pointer(&at);
 }
@@ -37,8 +38,7 @@ json_t *table_access(Call *call, const Identifier *id, GError **error)
     if (!at)
         return NULL;
 
-    /* Keys matter more than the prefix that labels them, so a table that cannot be read has them.
-     */
+    /* The location only labels the keys, so a table that cannot be read still gets them. */
     g_autoptr(Metadata) metadata =
         at->leaf ? metadata_file_load(at->warehouse, at->leaf, NULL) : NULL;
     const char *location =

@@ -57,6 +57,18 @@ static bool fail_name_taken(const Identifier *from, const Identifier *to, const 
                 destination, kinds[holder->kind].label);
 }
 
+/* Grants on a namespace cover its tables, so a move must not give the mover a table's data. */
+static bool check_no_gain(const Call *call, const Entity *table, const Entity *destination,
+                          GError **error)
+{
+    const Privileges data[] = { PRIV(TABLE_READ_DATA), PRIV(TABLE_WRITE_DATA) };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(data) && table->kind == KIND_TABLE; i++)
+        if (call_holds(call, destination, data[i]) && !call_require(call, table, data[i], error))
+            return false;
+    return true;
+}
+
 /* No file moves. The table keeps its id, and with it its claims and its grants. */
 bool table_rename(Call *call, EntityKind kind, const json_t *request, GError **error)
 {
@@ -74,6 +86,7 @@ bool table_rename(Call *call, EntityKind kind, const json_t *request, GError **e
     if (!target ||
         !require_namespace(call, target, to.namespace, kinds[kind].list | kinds[kind].create,
                            error) ||
+        !check_no_gain(call, source->leaf, target->namespace, error) ||
         !warehouse_require_internal(target->warehouse, "rename", kind, error))
         return false;
     if (target->leaf)

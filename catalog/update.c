@@ -143,7 +143,7 @@ static bool prepare_with(Call *call, const Swap *swap, Attempt *attempt, Privile
 
     return authorized &&
            warehouse_require_internal(attempt->at->warehouse, "update", swap->kind, error) &&
-           apply(swap, attempt, error);
+           apply(swap, attempt, error) && attempt_authorize_claims(call, attempt, error);
 }
 
 static bool prepare_alone(Call *call, const Swap *swap, Attempt *attempt, GError **error)

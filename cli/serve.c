@@ -132,11 +132,12 @@ static bool run(const Service *service, const ServeSettings *settings, GError **
     if (!server || !announce(server, settings, error))
         return false;
 
-    g_autoptr(Workers) workers = workers_start(service);
+    Workers *workers = workers_start(service);
     int received;
     sigwait(&signals, &received);
     log_info("Stopping, once the requests in flight have ended");
     g_clear_pointer(&server, server_stop);
+    workers_stop(workers);
     return true;
 }
 

@@ -89,6 +89,7 @@ bool serve_settings_read(ServeSettings *settings, int argc, char **argv, GError 
     g_autofree char *token_lifetime = NULL;
     g_autofree char *undrop_window = NULL;
     g_autofree char *tls_cert = NULL;
+    gboolean behind_proxy = false;
     g_auto(GStrv) features = NULL;
     const GOptionArg one = G_OPTION_ARG_FILENAME;
     const GOptionArg many = G_OPTION_ARG_FILENAME_ARRAY;
@@ -111,6 +112,8 @@ bool serve_settings_read(ServeSettings *settings, int argc, char **argv, GError 
           "NAME" },
         { "feature", 0, 0, many, &features, "Set one of Polaris's feature flags; repeatable",
           "NAME=VALUE" },
+        { "behind-proxy", 0, 0, G_OPTION_ARG_NONE, &behind_proxy,
+          "Count failed logins by X-Forwarded-For" },
         { "max-body", 0, 0, one, &max_body, "Largest request body (10485760)", "BYTES" },
         { "cache-size", 0, 0, one, &cache_size, "Memory for cached metadata (67108864)", "BYTES" },
         { "token-lifetime", 0, 0, one, &token_lifetime, "How long a token lasts (1h)", "DURATION" },
@@ -130,6 +133,7 @@ bool serve_settings_read(ServeSettings *settings, int argc, char **argv, GError 
     *service = (ServiceSettings){ .token_lifetime_ms = HOUR_MS,
                                   .undrop_window_ms = 7 * DAY_MS,
                                   .cache_bytes = 64 * MIB };
+    service->behind_proxy = behind_proxy;
     settings->max_body = 10 * MIB;
     settings->data_dir = data_dir_path(data_dir);
     if (!settings->listen)

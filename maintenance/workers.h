@@ -9,4 +9,3 @@ Workers *workers_start(const Service *service);
 
 /* A running job stops at its next file, and resumes here or on another replica. */
 void workers_stop(Workers *workers);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Workers, workers_stop)

@@ -145,7 +145,10 @@ static Reply *replay(Request *request, GError **error)
 static void keep_refusal(const Call *call, GError **error)
 {
     unsigned status = error_status(*error);
-    if (status >= 500 || status == MHD_HTTP_UNAUTHORIZED || status == MHD_HTTP_TOO_MANY_REQUESTS)
+    /* Refused before its caller was looked up, a request is malformed, and can never have landed.
+     */
+    if (!call->access || status >= 500 || status == MHD_HTTP_UNAUTHORIZED ||
+        status == MHD_HTTP_TOO_MANY_REQUESTS)
         return;
 
     g_autoptr(json_t) body = error_body(*error);

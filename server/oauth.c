@@ -1,6 +1,6 @@
 #include "server/oauth.h"
 
-#include <netinet/in.h>
+#include <arpa/inet.h>
 
 #include "base/clock.h"
 #include "base/digest.h"
@@ -46,18 +46,43 @@ static bool read_basic(const Request *request, json_t *form)
     return true;
 }
 
-/* The peer's address. An IPv6 host may have a whole /64, so only that half counts. */
+/* An IPv6 host may have a whole /64, so only that half counts. */
+static char *origin_of_v6(const struct in6_addr *address)
+{
+    return hex_encode(address,
+                      IN6_IS_ADDR_V4MAPPED(address) ? sizeof *address : sizeof *address / 2);
+}
+
+/* The proxy adds its client last, to the last such header; all before that is the client's say. */
+static enum MHD_Result keep_last_forwarded(void *found, enum MHD_ValueKind kind, const char *name,
+                                           const char *value)
+{
+    if (value && g_ascii_strcasecmp(name, "X-Forwarded-For") == 0) {
+        const char *comma = strrchr(value, ',');
+        *(const char **)found = comma ? comma + 1 + strspn(comma + 1, " ") : value;
+    }
+    return MHD_YES;
+}
+
 static char *origin_of(const Request *request)
 {
+    const char *forwarded = NULL;
+    struct in6_addr v6;
+    if (request->call.service->settings.behind_proxy)
+        MHD_get_connection_values(request->connection, MHD_HEADER_KIND, keep_last_forwarded,
+                                  &forwarded);
+    if (forwarded)
+        return inet_pton(AF_INET6, forwarded, &v6) == 1
+                   ? origin_of_v6(&v6)
+                   : g_strndup(forwarded, strcspn(forwarded, ":"));
+
     const void *peer =
         MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)
             ->client_addr;
     const struct sockaddr_in *v4 = peer;
-    if (v4->sin_family == AF_INET)
-        return hex_encode(&v4->sin_addr, sizeof v4->sin_addr);
-
-    const struct in6_addr *v6 = &((const struct sockaddr_in6 *)peer)->sin6_addr;
-    return hex_encode(v6, IN6_IS_ADDR_V4MAPPED(v6) ? sizeof *v6 : sizeof *v6 / 2);
+    return v4->sin_family == AF_INET
+               ? hex_encode(&v4->sin_addr, sizeof v4->sin_addr)
+               : origin_of_v6(&((const struct sockaddr_in6 *)peer)->sin6_addr);
 }
 
 static Reply *grant_for_secret(Request *request, const json_t *form, const Scope *scope,

@@ -24,7 +24,8 @@ bool request_add_body(Request *request, const void *data, size_t size, GError **
     size_t total = request->body->len + size;
 
     if (total > MAX(SMALL_BODY_BYTES, request->charged)) {
-        size_t held = budget->held += total - request->charged;
+        size_t more = total - request->charged;
+        size_t held = atomic_fetch_add(&budget->held, more) + more;
 
         request->charged = total;
         if (held > BUDGET_IN_BODIES * budget->max_body)

@@ -33,6 +33,20 @@ static const Location *find_overlap(const GPtrArray *ours, const GPtrArray *thei
     return NULL;
 }
 
+/* Within a realm, whoever may create catalogs reaches all of them anyway. */
+static const Location *find_aliased(const Entity *catalog, const GPtrArray *ours,
+                                    const Warehouse *other)
+{
+    if (catalog->parent_id == other->entity->parent_id)
+        return NULL;
+
+    g_autoptr(GPtrArray) own =
+        storage_config_aliases(json_object_get(catalog->config, STORAGE), ours);
+    g_autoptr(GPtrArray) theirs =
+        storage_config_aliases(json_object_get(other->entity->config, STORAGE), other->allowed);
+    return find_overlap(own, other->allowed) ? ours->pdata[0] : find_overlap(ours, theirs);
+}
+
 /* Realms share the server's storage keys, so all of them count. The refusal names none. */
 static bool check_overlap(const Call *call, DbConn *txn, const Entity *catalog, GError **error)
 {
@@ -56,7 +70,8 @@ static bool check_overlap(const Call *call, DbConn *txn, const Entity *catalog, 
         if (!other)
             return false;
 
-        const Location *shared = find_overlap(ours, other->allowed);
+        const Location *shared =
+            find_overlap(ours, other->allowed) ?: find_aliased(catalog, ours, other);
         if (shared)
             return fail(error, ERR_VALIDATION,
                         "Location %s of catalog %s overlaps with an existing catalog", shared->text,

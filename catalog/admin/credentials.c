@@ -113,13 +113,15 @@ json_t *credentials_reset(Call *call, const Names *names, const json_t *request,
     if (!named)
         return NULL;
 
-    /* Root cannot be deleted, so nobody else ever has its name. Its token must not be narrowed. */
+    /* Root cannot be deleted, so nobody else ever has its name. */
     Entity *principal = named->of[KIND_PRINCIPAL];
     if (!g_str_equal(call->identity.principal_name, ROOT_PRINCIPAL)) {
         refuse(call, "only root can reset credentials", error);
         return NULL;
     }
-    if (!call_require(call, principal, PRIV(PRINCIPAL_WRITE_PROPERTIES), error) ||
+    /* Or whoever took root's secret could undo the reset that was to shut them out. */
+    if (!login_check_current(call, txn, error) ||
+        !call_require(call, principal, PRIV(PRINCIPAL_WRITE_PROPERTIES), error) ||
         (client_id && !g_str_equal(client_id, client_id_of(principal)) &&
          !change_client_id(txn, principal, client_id, error)))
         return NULL;

@@ -5,9 +5,6 @@
 #include "catalog/bootstrap.h"
 #include "catalog/name.h"
 
-/* Every request for a table reads its catalog's row. */
-#define MAX_STORED_BYTES (1024 * 1024)
-
 static json_t *add_catalog_role(const Call *call, DbConn *txn, Entity *role, const json_t *request,
                                 GError **error)
 {
@@ -74,16 +71,6 @@ static json_t *read_properties(EntityKind kind, const json_t *object, GError **e
                : NULL;
 }
 
-static bool check_size(const Entity *entity, GError **error)
-{
-    size_t size = json_dumpb(entity->properties, NULL, 0, JSON_COMPACT) +
-                  json_dumpb(entity->config, NULL, 0, JSON_COMPACT);
-
-    return size <= MAX_STORED_BYTES ||
-           fail(error, ERR_BAD_REQUEST, "The properties and settings of %s are limited to %d bytes",
-                entity->name, MAX_STORED_BYTES);
-}
-
 static bool check_absent(DbConn *txn, const Entity *parent, EntityKind kind, const char *name,
                          GError **error)
 {
@@ -114,7 +101,7 @@ json_t *admin_create(Call *call, EntityKind kind, const Names *names, const json
     g_autoptr(Entity) entity = entity_new(kind, parent, name);
     json_object_update(entity->properties, properties);
     g_autoptr(json_t) answer = rules[kind].add(call, txn, entity, request, error);
-    if (!answer || !check_size(entity, error))
+    if (!answer || !entity_check_size(entity, error))
         return NULL;
     call_audit(call, txn, entity, NULL);
     return db_commit(txn, error) ? g_steal_pointer(&answer) : NULL;
@@ -174,7 +161,7 @@ json_t *admin_update(Call *call, EntityKind kind, const Names *names, const json
 
     bool given = json_is_object(json_object_get(request, "properties"));
     if (!rules[kind].change(call, txn, entity, given ? properties : NULL, request, error) ||
-        !check_size(entity, error))
+        !entity_check_size(entity, error))
         return NULL;
     entity_update(txn, entity);
     call_audit(call, txn, entity, NULL);

@@ -1,5 +1,7 @@
 #include "catalog/admin/members.h"
 
+#include "catalog/bootstrap.h"
+
 /* By the kind of the role. */
 static const struct {
     Privileges to_assign;       /* on the role, also to revoke */
@@ -54,8 +56,14 @@ bool role_revoke(Call *call, EntityKind kind, const Names *names, GError **error
     const Entity *role = named->of[kind];
     const Entity *member = named->of[rules[kind].member];
     if (!call_require(call, member, rules[kind].to_revoke_from, error) ||
-        !check_may_assign(call, role, error) ||
-        !access_remove_member(txn, call->realm->entity->id, role, member, error))
+        !check_may_assign(call, role, error))
+        return false;
+    /* Nothing could give it back if root were the last to hold it. */
+    if (kind == KIND_PRINCIPAL_ROLE && g_str_equal(role->name, SERVICE_ADMIN_ROLE) &&
+        g_str_equal(member->name, ROOT_PRINCIPAL))
+        return fail(error, ERR_BAD_REQUEST,
+                    "Role " SERVICE_ADMIN_ROLE " cannot be revoked from " ROOT_PRINCIPAL);
+    if (!access_remove_member(txn, call->realm->entity->id, role, member, error))
         return false;
     call_audit(call, txn, role, member->name);
     return db_commit(txn, error);

@@ -131,6 +131,10 @@ bool policy_attach(Call *call, const Identifier *id, const json_t *request, GErr
     const Entity *policy = pair.policy->leaf;
     const Entity *target = target_entity(pair.target);
     g_autofree char *text = json_text(parameters);
+    if (strlen(text) > MAX_STORED_BYTES)
+        return fail(error, ERR_BAD_REQUEST, "The parameters are limited to %d bytes",
+                    MAX_STORED_BYTES);
+
     g_autoptr(DbRows) attached = db_query(
         pair.txn, error,
         "INSERT INTO policy_attachment (target_id, policy_type, policy_id, parameters)"

@@ -2,6 +2,7 @@
 
 #define ORPHAN_FILE_REMOVAL "system.orphan-file-removal"
 #define MAX_ORPHAN_AGE "max_orphan_file_age_in_days"
+#define MAX_CONTENT_BYTES (64 * 1024)
 #define CONTENT_VERSION "2025-02-03"
 
 static const char *const types[] = {
@@ -57,6 +58,10 @@ bool policy_content_check(const char *type, const char *content, GError **error)
 {
     if (!content || !*content)
         return fail(error, ERR_INVALID_POLICY, "Policy is empty");
+
+    if (strlen(content) > MAX_CONTENT_BYTES)
+        return fail(error, ERR_INVALID_POLICY, "A policy is limited to %d bytes",
+                    MAX_CONTENT_BYTES);
 
     g_autoptr(json_t) parsed = json_parse(content, strlen(content), error);
     return (parsed && check_keys(type, parsed, error) && check_values(parsed, error)) ||

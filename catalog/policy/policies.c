@@ -74,6 +74,8 @@ json_t *policy_create(Call *call, const char *namespace, const json_t *request, 
     g_autoptr(Entity) policy = entity_new(KIND_POLICY, at->namespace, name);
     json_object_update_new(policy->config, config_for(type));
     json_object_update(policy->properties, properties);
+    if (!entity_check_size(policy, error))
+        return NULL;
     entity_insert(txn, policy);
     call_audit(call, txn, policy, type);
 
@@ -125,6 +127,8 @@ json_t *policy_update(Call *call, const Identifier *id, const json_t *request, G
     if (!json_equal(properties, policy->properties)) {
         json_object_clear(policy->properties);
         json_object_update(policy->properties, properties);
+        if (!entity_check_size(policy, error))
+            return NULL;
         entity_update(txn, policy);
         call_audit(call, txn, policy, NULL);
     }

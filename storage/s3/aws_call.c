@@ -51,12 +51,14 @@ static HttpClient *take_client(Aws *aws)
     return g_queue_pop_head(&aws->idle) ?: http_client_new();
 }
 
-static HttpClient *keep_client(Aws *aws, HttpClient *client)
+static void keep_client(Aws *aws, HttpClient *client)
 {
+    g_autoptr(HttpClient) surplus = NULL; /* closed after the lock is released */
     LOCK_GUARD(&aws->mutex);
 
     g_queue_push_head(&aws->idle, client);
-    return aws->idle.length > MAX_IDLE_CLIENTS ? g_queue_pop_tail(&aws->idle) : NULL;
+    if (aws->idle.length > MAX_IDLE_CLIENTS)
+        surplus = g_queue_pop_tail(&aws->idle);
 }
 
 static json_t *signed_headers(const AwsCall *call, const char *path, const char *query)
@@ -101,7 +103,7 @@ static HttpResponse *send_once(Aws *aws, const AwsCall *call, GError **error)
 
     HttpClient *client = take_client(aws);
     HttpResponse *response = http_send(client, &request, error);
-    g_autoptr(HttpClient) surplus = keep_client(aws, client);
+    keep_client(aws, client);
     return response;
 }
 

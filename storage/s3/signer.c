@@ -5,6 +5,7 @@
 #include "storage/s3/element.h"
 #include "storage/s3/sigv4.h"
 
+#define MAX_BODY_TAGS 10000
 #define PAYLOAD_HASH "x-amz-content-sha256"
 #define COPY_SOURCE "x-amz-copy-source"
 #define EXTRACT_ARCHIVE "x-amz-meta-snowball-auto-extract"
@@ -109,6 +110,13 @@ SignRequest *sign_request_parse(const json_t *json, GError **error)
     if (!g_str_equal(provider, "s3"))
         return fail_null(error, ERR_BAD_REQUEST, "Only requests to s3 can be signed, not to %s",
                          provider);
+    /* Parsed, XML takes a hundred times its bytes, and a bulk delete has at most 1,000 keys. */
+    size_t tags = 0;
+    for (const char *c = body; c && (c = strchr(c, '<')); c++)
+        tags++;
+    if (tags > MAX_BODY_TAGS)
+        return fail_null(error, ERR_BAD_REQUEST, "The body to sign has more than %d tags",
+                         MAX_BODY_TAGS);
     request->body = body ? g_bytes_new(body, strlen(body)) : NULL;
     return g_steal_pointer(&request);
 }

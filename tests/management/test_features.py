@@ -57,7 +57,8 @@ def flipped(start_module_server, server):
         "LIST_PAGINATION_ENABLED=false",
         "LIST_PAGINATION_MAX_PAGE_SIZE=2",
         "ALLOW_NAMESPACE_LOCATION_OVERLAP=true",
-        "ALLOW_WILDCARD_LOCATION=false",
+        "ALLOW_WILDCARD_LOCATION=true",
+        "SKIP_CREDENTIAL_SUBSCOPING_INDIRECTION=true",
         "OPTIMIZED_SIBLING_CHECK=true",
     ]
     return start_module_server(*server.args, *(f"--feature={flag}" for flag in flags))
@@ -73,7 +74,7 @@ def flipped(start_module_server, server):
         ("STORAGE_CREDENTIAL_DURATION_SECONDS=900", "can only be 3600"),
         ("SUPPORTED_CATALOG_STORAGE_TYPES=S3,FTP", "FTP"),
         ("LIST_PAGINATION_MAX_PAGE_SIZE=0", "positive integer"),
-        ("ALLOW_WILDCARD_LOCATION=true", "can only be false"),
+        ("ENABLE_SEMANTIC_MODELS=true", "can only be false"),
     ],
 )
 def test_a_flag_that_would_not_take_effect_stops_the_start(tmp_path, setting, reason):

@@ -69,3 +69,17 @@ def test_a_catalog_cannot_reach_the_storage_of_another_realm(server, admin, othe
     for location in (bucket, server.warehouse / "inside"):
         error = other.refused(400, "POST", "catalogs", body=catalog_body("intruder", location))
         assert "overlaps" in error["message"] and name not in error["message"]
+
+
+@pytest.mark.parametrize("endpoint", ["http://127.0.0.1:1/{}", "http://{}.localhost:1"])
+@pytest.mark.parametrize("member", ["endpoint", "endpointInternal"])
+def test_an_endpoint_cannot_give_another_realms_bucket_a_second_name(
+    admin, other, endpoint, member
+):
+    earlier, later = (unique("bucket").replace("_", "-") for _ in range(2))
+    admin.create_catalog(earlier, f"s3://{earlier}/wh")
+    alias = catalog_body(later, f"s3://wh/{later}", storage={member: endpoint.format(earlier)})
+    assert "overlaps" in other.refused(400, "POST", "catalogs", body=alias)["message"]
+
+    other.create_catalog(later, f"s3://wh/{later}", storage={member: endpoint.format(later)})
+    admin.refused(400, "POST", "catalogs", body=catalog_body(later, f"s3://{later}/wh"))

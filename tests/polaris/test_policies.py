@@ -48,7 +48,7 @@ def test_names_types_and_content_are_checked(api):
         api.refused(400, "POST", policies(api, "db"), good | fault)
 
     settings = {"version": "1"}, {"other": 1}, {"config": []}, {"locations": [1]}, {"enable": None}
-    settings += ({"max_orphan_file_age_in_days": -1},)
+    settings += {"max_orphan_file_age_in_days": -1}, {"locations": ["x" * 70000]}
     faults = [{"content": json.dumps({"enable": True} | setting)} for setting in settings]
     faults += [{"content": text} for text in (None, "", "[]", "{", '{"enable": 1}')]
     full = {"enable": False, "version": "2025-02-03", "config": {"a": 1}, "locations": ["s3://b"]}

@@ -153,6 +153,13 @@ def test_keys_cover_all_claims_that_the_catalog_still_allows(lake, minio):
         lake.api.refused(403, "GET", path, headers=VEND)
 
 
+def test_a_folder_that_would_not_fit_the_policy_is_not_claimed(lake):
+    location = create_table(lake.api, "ns", "t1")["metadata"]["location"]
+    long = set_properties({"write.data.path": location + "-" + "x" * 900})
+    assert "STS takes only" in lake.api.refused(400, "POST", T1, long)["message"]
+    assert access_key(lake.api)
+
+
 def test_no_keys_without_a_wish_and_a_data_privilege(lake):
     create_table(lake.api, "ns", "t1")
     assert "s3.access-key-id" not in json.dumps(lake.api.ok("GET", T1))

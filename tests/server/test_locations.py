@@ -12,6 +12,7 @@ from tests.support.tables import (
     commit_staged,
     create_namespace,
     create_table,
+    create_view,
     files_under,
     identifier,
     local_path,
@@ -122,6 +123,14 @@ def test_a_dropped_tables_claim_outlives_its_namespace(api, ns):
     create_namespace(api, ns)
     assert is_suffixed(location_of(create_table(api, ns, "t")), old)
     assert location_of(create_table(api, ns, "named", location=old)) == old
+
+
+def test_a_view_claims_only_where_its_files_go(api, server, ns):
+    folder = f"file://{server.warehouse}/{ns}"
+    elsewhere = {"write.metadata.path": f"{folder}/files"}
+    create_view(api, ns, "v", location=folder, properties=elsewhere)
+    assert location_of(create_table(api, ns, "t")) == f"{folder}/t"
+    assert is_suffixed(location_of(create_table(api, ns, "files")), f"{folder}/files")
 
 
 def test_a_table_may_move_and_move_back(api, server, ns):

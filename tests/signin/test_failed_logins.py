@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 import pytest
 
 from tests.support.admin import Admin, unique
+from tests.support.api import Api
 
 
 @pytest.fixture(scope="module")
@@ -64,3 +65,20 @@ def test_successful_logins_are_not_limited(server):
     client_id = client_with_secret(server, "chosen")
 
     assert {log_in(server, client_id, "chosen") for _ in range(30)} == {200}
+
+
+@pytest.mark.parametrize("flags, status", [(["--behind-proxy"], 200), ([], 429)])
+def test_a_proxys_word_counts_only_if_it_is_trusted(start_server, flags, status):
+    server = start_server(*flags, env={"POLARIS_BOOTSTRAP_CREDENTIALS": "POLARIS,root,chosen"})
+
+    def log_in_from(addresses, secret):
+        form = {"grant_type": "client_credentials", "client_id": "root", "client_secret": secret}
+        headers = {"X-Forwarded-For": addresses}
+        return (
+            Api(server.url, None)
+            .send("POST", "/api/catalog/v1/oauth/tokens", data=form, headers=headers)
+            .status_code
+        )
+
+    assert 429 in [log_in_from(f"192.0.2.{n}, 198.51.100.1", "wrong") for n in range(20)]
+    assert log_in_from("198.51.100.2", "chosen") == status
