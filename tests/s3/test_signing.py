@@ -219,4 +219,6 @@ def test_a_signature_cannot_be_turned_to_another_use(new_lake, minio, without_st
         tar.addfile(tarfile.TarInfo("wh/ns/t10/unpacked"))
     unpack = {"x-amz-meta-snowball-auto-extract": "true"}
     signer.send("PUT", "/wh/ns/t1/a.tar", data=archive.getvalue(), unsigned=unpack)
+    own_copy = {"x-amz-copy-source": f"{lake.name}/wh/ns/t1/absent"}
+    signer.send("PUT", "/wh/ns/t1/a.tar", own_copy, data=archive.getvalue(), unsigned=unpack)
     assert minio.keys(f"s3://{lake.name}") == before
