@@ -34,7 +34,8 @@ static bool check_segments(const char *text, const char *segments, GError **erro
 
 static char *canonical_scheme(const char *text)
 {
-    char *scheme = *text == '/' ? g_strdup("file") : g_uri_parse_scheme(text);
+    g_autofree char *given = *text == '/' ? g_strdup("file") : g_uri_parse_scheme(text);
+    char *scheme = given ? g_ascii_strdown(given, -1) : NULL;
 
     if (g_strcmp0(scheme, "s3a") == 0 || g_strcmp0(scheme, "s3n") == 0)
         scheme[2] = '\0';

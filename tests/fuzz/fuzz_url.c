@@ -21,7 +21,10 @@ static void assert_decoded(json_t *values)
 static bool route_as(const char *method, const char *target)
 {
     g_autofree char *path = g_strndup(target, strcspn(target, "?"));
-    Request request = { .method = (char *)method, .path = path };
+    Service service = { 0 };
+    features_parse(&service.settings.features, NULL, NULL);
+
+    Request request = { .method = (char *)method, .path = path, .call.service = &service };
     g_autoptr(GError) error = NULL;
     bool routed = route_request(&request, &error);
 
