@@ -43,19 +43,21 @@ faults: list[str] = []
 succeeded: set[str] = set()
 
 
-def with_nulls(value):
-    """Turns OpenAPI 3.0's `nullable`, which all three files use, into JSON Schema."""
+def as_json_schema(value):
+    """Honours `nullable`, and reads `oneOf` as `anyOf`: "variant" and -7 each fit two choices."""
     if isinstance(value, list):
-        return [with_nulls(each) for each in value]
+        return [as_json_schema(each) for each in value]
     if not isinstance(value, dict):
         return value
-    copy = {str(key): with_nulls(each) for key, each in value.items() if key != "examples"}
+    copy = {str(key): as_json_schema(each) for key, each in value.items() if key != "examples"}
+    if "oneOf" in copy:
+        copy["anyOf"] = copy.pop("oneOf")
     return {"anyOf": [{"type": "null"}, copy]} if value.get("nullable") is True else copy
 
 
 @functools.cache
 def validator(file: str, reference: str):
-    schemas = with_nulls(specs.document(file)["components"]["schemas"])
+    schemas = as_json_schema(specs.document(file)["components"]["schemas"])
     if "TableMetadata" in schemas:
         # The table format, and Java, give null in format version 3 when there is no snapshot.
         schemas["TableMetadata"]["properties"]["current-snapshot-id"]["type"] = ["integer", "null"]
