@@ -71,7 +71,8 @@ static json_t *act_on(Call *call, const Identifier *id, Action *act, SignRequest
     return at ? act(call, at, claims, request, error) : NULL;
 }
 
-/* Neither a result nor an error if this table refuses. A refusal by the store stays an error. */
+/* Neither a result nor an error if this table refuses or is gone. A refusal by the store stays an
+ * error. */
 static json_t *act_if_permitted(Call *call, const Identifier *id, Action *act, SignRequest *request,
                                 GError **error)
 {
@@ -80,7 +81,7 @@ static json_t *act_if_permitted(Call *call, const Identifier *id, Action *act, S
 
     if (at && delegation_permits(call, at, claims, request, error))
         return act(call, at, claims, request, error);
-    if (error_is(*error, ERR_FORBIDDEN))
+    if (error_is(*error, ERR_FORBIDDEN) || error_is(*error, ERR_NO_SUCH_TABLE))
         g_clear_error(error);
     return NULL;
 }

@@ -90,7 +90,9 @@ static bool judge_resend(const Swap *swap, const Metadata *current, GError **err
 
     if (swap == verdict->first)
         verdict->is_resend = resend == RESEND_YES;
-    if (resend == RESEND_NO_SNAPSHOTS || resend == (verdict->is_resend ? RESEND_YES : RESEND_NO))
+    if (resend == RESEND_NO_SNAPSHOTS
+            ? !verdict->is_resend || changes_in_effect(current, swap->request)
+            : resend == (verdict->is_resend ? RESEND_YES : RESEND_NO))
         return true;
     return fail(error, ERR_OUTCOME_UNKNOWN,
                 "Snapshots of this commit are already in the table, but not all the rest of it is. "

@@ -1,5 +1,6 @@
 #include "iceberg/metadata/resend.h"
 
+#include "iceberg/metadata/change.h"
 #include "iceberg/metadata/collection.h"
 #include "iceberg/metadata/document.h"
 
@@ -72,32 +73,75 @@ static bool has_action(const json_t *update, const char *action)
     return g_strcmp0(json_get_string(update, "action"), action) == 0;
 }
 
-Resend changes_resend(const Metadata *current, const json_t *changes)
+/* Sorts one update into the refs' `targets` or the `others`. Snapshots are looked at elsewhere. */
+static void sort_update(json_t *update, json_t *targets, json_t *others)
 {
-    g_autoptr(json_t) seen = json_object();
-    g_autoptr(json_t) targets = json_object(); /* where it leaves each ref */
-    bool same_table = true;
+    if (has_action(update, "set-snapshot-ref"))
+        json_object_set(targets, json_get_string(update, "ref-name"),
+                        json_object_get(update, "snapshot-id"));
+    else if (has_action(update, "remove-snapshot-ref"))
+        json_object_del(targets, json_get_string(update, "ref-name") ?: "");
+    else if (!has_action(update, "add-snapshot"))
+        json_array_append(others, update);
+}
+
+bool changes_in_effect(const Metadata *current, const json_t *changes)
+{
+    g_autoptr(json_t) targets = json_object();
+    g_autoptr(json_t) rest = json_array();
     size_t i, j;
     json_t *change, *update;
 
     json_array_foreach (changes, i, change) {
-        same_table = same_table && !names_another_table(current, change);
+        json_t *others = json_array();
+
+        json_array_append_new(rest, json_pack("{s:o}", "updates", others));
+        if (names_another_table(current, change))
+            return false;
+        json_array_foreach (json_object_get(change, "updates"), j, update)
+            sort_update(update, targets, others);
+    }
+
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Metadata) again =
+        metadata_apply(current, "", rest, json_get_int(current->head, "last-updated-ms"), &error);
+    return again == current && refs_reached(current, targets);
+}
+
+static void forget_removed(json_t *missing, const json_t *update)
+{
+    size_t index;
+    json_t *id;
+
+    json_array_foreach (json_object_get(update, "snapshot-ids"), index, id)
+        json_object_del(missing, ID_KEY(json_integer_value(id)));
+}
+
+Resend changes_resend(const Metadata *current, const json_t *changes)
+{
+    g_autoptr(json_t) found = json_object();
+    g_autoptr(json_t) missing = json_object(); /* but for those that it removes again itself */
+    size_t i, j;
+    json_t *change, *update;
+
+    json_array_foreach (changes, i, change) {
         json_array_foreach (json_object_get(change, "updates"), j, update) {
             const json_t *snapshot = json_object_get(update, "snapshot");
             const char *key = ID_KEY(json_get_int(snapshot, "snapshot-id"));
 
-            if (has_action(update, "set-snapshot-ref"))
-                json_object_set(targets, json_get_string(update, "ref-name"),
-                                json_object_get(update, "snapshot-id"));
+            if (has_action(update, "remove-snapshots"))
+                forget_removed(missing, update);
             if (!has_action(update, "add-snapshot"))
                 continue;
             /* A commit that adds one id twice cannot have landed, so none is parsed twice. */
-            if (json_object_get(seen, key) || !has_snapshot(current, snapshot))
+            if (json_object_get(found, key) || json_object_get(missing, key))
                 return RESEND_NO;
-            json_object_set_new(seen, key, json_true());
+            json_object_set_new(has_snapshot(current, snapshot) ? found : missing, key,
+                                json_true());
         }
     }
-    if (json_object_size(seen) == 0)
-        return RESEND_NO_SNAPSHOTS;
-    return same_table && refs_reached(current, targets) ? RESEND_YES : RESEND_UNCLEAR;
+    if (json_object_size(found) == 0)
+        return json_object_size(missing) > 0 ? RESEND_NO : RESEND_NO_SNAPSHOTS;
+    return json_object_size(missing) == 0 && changes_in_effect(current, changes) ? RESEND_YES
+                                                                                 : RESEND_UNCLEAR;
 }

@@ -6,10 +6,13 @@
 typedef enum {
     RESEND_NO_SNAPSHOTS, /* it adds none, so nothing can be told */
     RESEND_NO,
-    RESEND_YES,     /* its snapshots are there, and its refs point at them or have moved on */
-    RESEND_UNCLEAR, /* its snapshots are there, but the rest of it may not be */
+    RESEND_YES,     /* its snapshots are there, and all of it is in effect */
+    RESEND_UNCLEAR, /* a snapshot of it is there, but not all the rest */
 } Resend;
 
 /* A snapshot is known by its id and its manifest list. `changes` have passed change_check_shape().
  */
 Resend changes_resend(const Metadata *current, const json_t *changes);
+
+/* Whether its refs have reached their targets, and its other updates would now change nothing. */
+bool changes_in_effect(const Metadata *current, const json_t *changes);

@@ -7,6 +7,8 @@
 #define MAX_ENTRIES 10000
 /* Keys that name no end are still read again, since a file's may be replaced. */
 #define ASSUMED_LIFE_MS (10 * MINUTE_MS)
+/* For this long after a failure, only the one who tries again waits; the others are told of it. */
+#define FAILURE_MEMORY_MS (5 * SECOND_MS)
 
 typedef struct {
     char *digest; /* of its name, which may be a whole policy */
@@ -14,6 +16,7 @@ typedef struct {
     int64_t fetched_ms;
     int64_t life_ms;
     GError *failure; /* of the last fetch */
+    int64_t failed_ms;
     bool fetching;
     unsigned users; /* it is not evicted while anyone is in key_cache_get() for it */
     GList use;
@@ -97,6 +100,8 @@ static void refill(KeyCache *cache, Entry *entry, KeyFetch *fetch, const void *c
 {
     GError *failure = NULL;
 
+    if (clock_now_ms() - entry->failed_ms > FAILURE_MEMORY_MS)
+        g_clear_error(&entry->failure);
     entry->fetching = true;
     pthread_mutex_unlock(&cache->mutex);
     AwsKeys *keys = fetch(context, &failure);
@@ -106,6 +111,7 @@ static void refill(KeyCache *cache, Entry *entry, KeyFetch *fetch, const void *c
 
     g_clear_error(&entry->failure);
     entry->failure = failure;
+    entry->failed_ms = clock_now_ms();
     if (keys) {
         g_clear_pointer(&entry->keys, aws_keys_unref);
         entry->keys = keys;
@@ -129,7 +135,6 @@ AwsKeys *key_cache_get(KeyCache *cache, const char *name, KeyFetch *fetch, const
             pthread_cond_wait(&cache->fetch_ended, &cache->mutex);
     entry->users--;
 
-    /* After a failure, only the one who tries again waits; the others hear of that failure. */
     if (!entry->failure || younger_than(entry, 3))
         return aws_keys_ref(entry->keys);
     g_propagate_error(error, g_error_copy(entry->failure));

@@ -18,7 +18,6 @@ def no_aws_settings():
         patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
         patch.setenv("AWS_SHARED_CREDENTIALS_FILE", os.devnull)
         patch.setenv("AWS_CONFIG_FILE", os.devnull)
-        patch.setenv("POLARS_ICEBERG_PLANNER", "pyiceberg")  # its optional planner is not installed
         yield
 
 

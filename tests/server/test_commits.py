@@ -80,13 +80,30 @@ def test_a_resend_is_known_after_a_rollback_too(api, ns):
     assert api.ok("POST", path, second) == rolled_back
 
 
+def test_a_resend_with_a_live_snapshot_is_no_4xx_when_another_is_gone(api, ns):
+    expire = {"action": "remove-snapshots", "snapshot-ids": [1]}
+    for name, own_expiry in (("t", [expire]), ("u", [])):
+        path = path_of(ns, name)
+        metadata = create_table(api, ns, name)["metadata"]
+        body = append(metadata, 1)
+        body["updates"] += append(metadata | {"last-sequence-number": 1}, 2)["updates"] + own_expiry
+        api.ok("POST", path, body)
+        api.ok("POST", path, change(expire))
+        assert api.send("POST", path, body).status_code == (200 if own_expiry else 500)
+
+
 def test_a_known_snapshot_does_not_vouch_for_the_rest_of_a_commit(api, ns):
     path = path_of(ns, "t")
     metadata = create_table(api, ns, "t")["metadata"]
     on_branch = append(metadata, 77, branch="audit")
     landed = api.ok("POST", path, on_branch)
     another_table = {"type": "assert-table-uuid", "uuid": str(uuid.uuid4())}
-    for body in (append(metadata, 77), on_branch | {"requirements": [another_table]}):
+    more = on_branch["updates"] + set_properties({"x": "y"})["updates"]
+    for body in (
+        append(metadata, 77),
+        on_branch | {"requirements": [another_table]},
+        on_branch | {"updates": more},
+    ):
         assert api.refused(500, "POST", path, body)["type"] == "CommitStateUnknownException"
     assert api.ok("POST", path, on_branch) == landed
 
@@ -96,8 +113,10 @@ def test_a_resent_transaction_is_neither_refused_nor_applied_again(api, ns):
     appended = append(create_table(api, ns, "a")["metadata"])
     body = transaction(ns, b=set_properties({"w": "1"}), a=appended)
     api.ok("POST", "transactions/commit", body)
-    api.ok("POST", path_of(ns, "b"), set_properties({"w": "2"}))
     api.ok("POST", "transactions/commit", body)
+    assert len(load(api, ns, "b")["metadata-log"]) == 1
+    api.ok("POST", path_of(ns, "b"), set_properties({"w": "2"}))
+    api.refused(500, "POST", "transactions/commit", body)
     assert load(api, ns, "b")["properties"]["w"] == "2"
 
     half_new = transaction(ns, a=appended, b=append(load(api, ns, "b")))
