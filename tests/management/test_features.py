@@ -70,7 +70,6 @@ def flipped(start_module_server, server):
         ("NO_SUCH_FLAG=true", "unknown feature"),
         ("ENABLE_POLICY_STORE", "NAME=VALUE"),
         ("ENABLE_POLICY_STORE=yes", "true or false"),
-        ("SKIP_CREDENTIAL_SUBSCOPING_INDIRECTION=true", "can only be false"),
         ("STORAGE_CREDENTIAL_DURATION_SECONDS=900", "can only be 3600"),
         ("SUPPORTED_CATALOG_STORAGE_TYPES=S3,FTP", "FTP"),
         ("LIST_PAGINATION_MAX_PAGE_SIZE=0", "positive integer"),

@@ -63,6 +63,8 @@ def validator(file: str, reference: str):
         schemas["TableMetadata"]["properties"]["current-snapshot-id"]["type"] = ["integer", "null"]
         # A string fits several of these types, so no string could satisfy the file's `oneOf`.
         schemas["PrimitiveTypeValue"] = {"anyOf": schemas["PrimitiveTypeValue"]["oneOf"]}
+        # Likewise "variant", which is both the file's VariantType and, as any string, a primitive.
+        schemas["Type"] = {"anyOf": schemas["Type"]["oneOf"]}
     return jsonschema_rs.Draft202012Validator(
         {"$ref": reference, "components": {"schemas": schemas}}
     )
