@@ -44,14 +44,12 @@ succeeded: set[str] = set()
 
 
 def as_json_schema(value):
-    """Honours `nullable`, and reads `oneOf` as `anyOf`: "variant" and -7 each fit two choices."""
+    """Turns OpenAPI 3.0's `nullable`, which all three files use, into JSON Schema."""
     if isinstance(value, list):
         return [as_json_schema(each) for each in value]
     if not isinstance(value, dict):
         return value
     copy = {str(key): as_json_schema(each) for key, each in value.items() if key != "examples"}
-    if "oneOf" in copy:
-        copy["anyOf"] = copy.pop("oneOf")
     return {"anyOf": [{"type": "null"}, copy]} if value.get("nullable") is True else copy
 
 
