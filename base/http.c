@@ -180,7 +180,9 @@ static void set_redirects(CURL *curl)
 #endif
 }
 
-/* A new string, or NULL. libcurl writes an IPv4 address in its usual form, however it is spelled.
+/*
+ * A new string, or NULL. libcurl writes an IPv4 address in its usual form, however it is
+ * spelled.
  */
 static char *host_of(const char *url)
 {

@@ -101,8 +101,10 @@ bool attempt_list_claims(EntityKind kind, Attempt *attempt, GError **error)
     if (!folders)
         return false;
 
-    /* A view has only metadata files. If they go elsewhere, it keeps nothing at a location it
-     * names. */
+    /*
+     * A view has only metadata files. If they go elsewhere, it keeps nothing at a location
+     * it names.
+     */
     if (kind == KIND_VIEW && attempt->origin == CLAIM_NAMED &&
         metadata_property(attempt->next, "write.metadata.path")) {
         if (!attempt_check_placement(attempt, folders->pdata[0], error))

@@ -39,7 +39,9 @@ bool call_load_access(Call *call, DbConn *conn, int64_t epoch, GError **error);
 /* The same for an operation that resolves no name: it reads the epoch itself. */
 bool call_refresh_access(Call *call, DbConn *conn, GError **error);
 
-/* Whether the caller has every privilege of `needs` on the entity; and the same as ERR_FORBIDDEN.
+/*
+ * Whether the caller has every privilege of `needs` on the entity; and the same as
+ * ERR_FORBIDDEN.
  */
 bool call_holds(const Call *call, const Entity *entity, Privileges needs);
 bool call_require(const Call *call, const Entity *entity, Privileges needs, GError **error);

@@ -192,7 +192,9 @@ static bool check_holder(const Call *call, const Resolved *at, Holder *holder,
         return !in_the_way || tolerated || fail_taken(folder, origin, "", error);
     }
     if (!owner) {
-        /* Only the same folder, whose staged claim then ends: a wider one would go on giving keys.
+        /*
+         * Only the same folder, whose staged claim then ends: a wider one would go on
+         * giving keys.
          */
         bool own = origin == CLAIM_NAMED && holder->same &&
                    holder->staged_by == call->identity.principal_id;

@@ -55,6 +55,8 @@ DbRows *claims_tables_above(const Call *call, const Location *location, GError *
 bool claims_take_over(DbConn *txn, const Takeover *takeover, const Entity *heir,
                       const GPtrArray *folders, bool registered, GError **error);
 
-/* A new array of the ids (int64_t) of other tables and views, dropped too, that overlap this one.
+/*
+ * A new array of the ids (int64_t) of other tables and views, dropped too, that overlap
+ * this one.
  */
 GArray *claims_neighbours(const Service *service, const Entity *table, GError **error);

@@ -1,4 +1,6 @@
-/* The operations that bring a table or view into the catalog: create, staged create and register.
+/*
+ * The operations that bring a table or view into the catalog: create, staged create and
+ * register.
  */
 #include "base/clock.h"
 #include "base/random.h"

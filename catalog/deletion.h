@@ -21,8 +21,10 @@ Deleter *deleter_new(const Warehouse *warehouse, const Entity *table, const Meta
 void deleter_free(Deleter *deleter);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Deleter, deleter_free)
 
-/* Takes an array of Location. A file that is spared or was gone is no failure, so it is safe to
- * repeat. */
+/*
+ * Takes an array of Location. A file that is spared or was gone is no failure, so it is
+ * safe to repeat.
+ */
 bool deleter_delete(Deleter *deleter, const GPtrArray *files, GError **error);
 
 /*

@@ -46,7 +46,9 @@ bool table_drop(Call *call, EntityKind kind, const Identifier *id, bool purge, G
     return call_commit(call, txn, NULL, error);
 }
 
-/* The answer must hold every commit, and its file cannot be read under the lock: hence the guard.
+/*
+ * The answer must hold every commit, and its file cannot be read under the lock: hence the
+ * guard.
  */
 static TableState *try_unregister(Call *call, const Identifier *id, GError **error)
 {

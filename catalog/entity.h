@@ -82,7 +82,9 @@ bool entity_load(DbConn *conn, int64_t id, Entity **out, GError **error);
 /* Adds the claim prefixes in `column` of every row to an array of Location. */
 bool claims_from_rows(GPtrArray *claims, const DbRows *rows, size_t column, GError **error);
 
-/* Requests read whole rows, so what a user can store in one is limited. Fails with ERR_BAD_REQUEST.
+/*
+ * Requests read whole rows, so what a user can store in one is limited. Fails with
+ * ERR_BAD_REQUEST.
  */
 #define MAX_STORED_BYTES (1024 * 1024)
 bool entity_check_size(const Entity *entity, GError **error);

@@ -71,8 +71,10 @@ static json_t *act_on(Call *call, const Identifier *id, Action *act, SignRequest
     return at ? act(call, at, claims, request, error) : NULL;
 }
 
-/* Neither a result nor an error if this table refuses or is gone. A refusal by the store stays an
- * error. */
+/*
+ * Neither a result nor an error if this table refuses or is gone. A refusal by the store
+ * stays an error.
+ */
 static json_t *act_if_permitted(Call *call, const Identifier *id, Action *act, SignRequest *request,
                                 GError **error)
 {

@@ -81,7 +81,9 @@ static bool check_update(const Swap *swap, Attempt *attempt, const json_t *updat
     return true;
 }
 
-/* A resend would fail its own requirement, and on any 4xx its client deletes files that are live.
+/*
+ * A resend would fail its own requirement, and on any 4xx its client deletes files that are
+ * live.
  */
 static bool judge_resend(const Swap *swap, const Metadata *current, GError **error)
 {
@@ -129,8 +131,10 @@ static bool authorize_creation(const Call *call, const Swap *swap, const Resolve
         return false;
     if (at->leaf && at->leaf->kind != KIND_TABLE)
         return require_name_free(at, swap->kind, error);
-    /* An existing table may be this commit, resent. That answer shows it, so the caller must be a
-     * reader. */
+    /*
+     * An existing table may be this commit, resent. That answer shows it, so the caller
+     * must be a reader.
+     */
     return !at->leaf || call_holds(call, at->leaf, PRIV(TABLE_READ_PROPERTIES)) ||
            fail(error, ERR_COMMIT_CONFLICT, "Requirement failed: table already exists");
 }

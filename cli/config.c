@@ -82,7 +82,9 @@ static json_t *flink_settings(const Facts *facts)
     return settings;
 }
 
-/* Trino takes only keys from a table's settings. Not told of the store, it would send them to AWS.
+/*
+ * Trino takes only keys from a table's settings. Not told of the store, it would send them
+ * to AWS.
  */
 static json_t *trino_storage_settings(const json_t *defaults)
 {

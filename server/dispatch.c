@@ -145,7 +145,9 @@ static Reply *replay(Request *request, GError **error)
 static void keep_refusal(const Call *call, GError **error)
 {
     unsigned status = error_status(*error);
-    /* Refused before its caller was looked up, a request is malformed, and can never have landed.
+    /*
+     * Refused before its caller was looked up, a request is malformed, and can never have
+     * landed.
      */
     if (!call->access || status >= 500 || status == MHD_HTTP_UNAUTHORIZED ||
         status == MHD_HTTP_TOO_MANY_REQUESTS)

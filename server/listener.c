@@ -85,7 +85,9 @@ Listener *listener_start(const char *address, const Tls *tls, unsigned max_conne
     if (fd < 0)
         return NULL;
 
-    /* Handlers block on storage and the database, which would stall an event loop's other clients.
+    /*
+     * Handlers block on storage and the database, which would stall an event loop's other
+     * clients.
      */
     unsigned flags = MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC |
                      (tls ? MHD_USE_TLS : 0);

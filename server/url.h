@@ -1,4 +1,6 @@
-/* The text of request targets and forms. Results are valid UTF-8 with no NUL, or ERR_BAD_REQUEST.
+/*
+ * The text of request targets and forms. Results are valid UTF-8 with no NUL, or
+ * ERR_BAD_REQUEST.
  */
 #pragma once
 

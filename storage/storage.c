@@ -110,10 +110,10 @@ bool storage_delete_all(const Storage *storage, const GPtrArray *files, GError *
     return s3_delete_all(storage->s3, objects, error);
 }
 
-static bool note_and_stop(const S3Object *object, void *found, GError **error)
+static bool note_and_stop(const char *key, void *found, GError **error)
 {
     /* A key that ends in a slash only marks a folder. */
-    *(bool *)found = !g_str_has_suffix(object->key, "/");
+    *(bool *)found = !g_str_has_suffix(key, "/");
     return !*(bool *)found;
 }
 

@@ -16,7 +16,9 @@ typedef struct Storage Storage;
  */
 Storage *storage_new(const LocalRoots *roots, const S3Store *s3, GPtrArray *folders);
 
-/* Never for the server: it reaches whatever the user and the keys of `s3`, which may be NULL, do.
+/*
+ * Never for the server: it reaches whatever the user and the keys of `s3`, which may be
+ * NULL, do.
  */
 Storage *storage_new_for_client(const S3Store *s3);
 

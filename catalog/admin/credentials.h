@@ -1,4 +1,6 @@
-/* Principals' client ids and secrets. Each answer here is the only time that its secret is shown.
+/*
+ * Principals' client ids and secrets. Each answer here is the only time that its secret is
+ * shown.
  */
 #pragma once
 
@@ -8,7 +10,9 @@
 json_t *principal_add(const Call *call, DbConn *txn, Entity *principal, const json_t *request,
                       GError **error);
 
-/* By the principal itself. The old secret works until the next rotation, unless this was required.
+/*
+ * By the principal itself. The old secret works until the next rotation, unless this was
+ * required.
  */
 json_t *credentials_rotate(Call *call, const Names *names, GError **error);
 

@@ -17,6 +17,8 @@ typedef struct {
     const char *variant; /* the only variant of the object that has it, or NULL for all */
 } Field;
 
-/* A new object with the members of `given` that `fields`, which ends in { 0 }, has for `variant`.
+/*
+ * A new object with the members of `given` that `fields`, which ends in { 0 }, has for
+ * `variant`.
  */
 json_t *fields_copy(const Field *fields, const char *variant, const json_t *given, GError **error);

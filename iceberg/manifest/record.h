@@ -12,7 +12,9 @@ typedef struct {
     int32_t id;
     AvroKind kind;
     const char *name;
-    /* A letter for each format version, from 1: required, optional, or `-` if it has no such field.
+    /*
+     * A letter for each format version, from 1: required, optional, or `-` if it has no
+     * such field.
      */
     const char *presence;
 } RecordField;
@@ -44,7 +46,9 @@ bool record_check_version(int version, GError **error);
 bool record_write(const RecordLayout *layout, int version, const Datum *values, GString *out,
                   GError **error);
 
-/* The record's schema. It takes over `nested`: the type, by index, of each record or array field.
+/*
+ * The record's schema. It takes over `nested`: the type, by index, of each record or array
+ * field.
  */
 json_t *record_schema(const RecordLayout *layout, int version, json_t *const *nested);
 
@@ -57,7 +61,9 @@ Datum record_from_number(int64_t number);
 GBytes *record_bytes(const Datum *value);
 Datum record_from_bytes(GBytes *bytes);
 
-/* Copies a path or a name into `out`. One that is empty, or not UTF-8 without NUL, is ERR_CORRUPT.
+/*
+ * Copies a path or a name into `out`. One that is empty, or not UTF-8 without NUL, is
+ * ERR_CORRUPT.
  */
 bool record_text(const RecordLayout *layout, const Record *record, size_t index, GString *out,
                  GError **error);

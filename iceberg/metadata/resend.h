@@ -10,7 +10,9 @@ typedef enum {
     RESEND_UNCLEAR, /* a snapshot of it is there, but not all the rest */
 } Resend;
 
-/* A snapshot is known by its id and its manifest list. `changes` have passed change_check_shape().
+/*
+ * A snapshot is known by its id and its manifest list. `changes` have passed
+ * change_check_shape().
  */
 Resend changes_resend(const Metadata *current, const json_t *changes);
 

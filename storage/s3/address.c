@@ -68,7 +68,9 @@ bool address_add_bucket(Address *address, const char *bucket, bool path_style, G
     if (!bucket_check(bucket, error))
         return false;
 
-    /* As AWS's own libraries decide: an IP address takes no prefix, nor a certificate two labels.
+    /*
+     * As AWS's own libraries decide: an IP address takes no prefix, nor a certificate two
+     * labels.
      */
     g_autofree char *host = NULL;
     g_uri_split_network(address->origin, G_URI_FLAGS_NONE, NULL, &host, NULL, NULL);

@@ -7,6 +7,7 @@ sources += files(
   'objects.c',
   'own_keys.c',
   'policy.c',
+  'sign_rules.c',
   'signer.c',
   'sigv4.c',
   'store.c',

@@ -178,7 +178,9 @@ bool s3_delete_all(const S3Store *store, const GPtrArray *files, GError **error)
     return true;
 }
 
-/* We ask for form-encoded keys, since XML cannot hold every character. The page says if they are.
+/*
+ * We ask for form-encoded keys, since XML cannot hold every character. The page says if
+ * they are.
  */
 static char *listed_key(const json_t *page, const json_t *entry)
 {
@@ -189,25 +191,23 @@ static char *listed_key(const json_t *page, const json_t *entry)
     return g_uri_unescape_string(g_strdelimit(key, "+", ' '), NULL);
 }
 
-static bool visit_page(const json_t *page, S3ObjectVisitor *visit, void *context, GError **error)
+static bool visit_page(const json_t *page, S3KeyVisitor *visit, void *context, GError **error)
 {
     size_t index;
     json_t *entry;
 
     json_array_foreach (element_children(page, "Contents"), index, entry) {
         g_autofree char *key = listed_key(page, entry);
-        const S3Object object = { key, g_ascii_strtoll(element_child_text(entry, "Size") ?: "",
-                                                       NULL, 10) };
 
         if (!key || !*key)
             return fail(error, ERR_STORE, "A listing holds a key that cannot be read");
-        if (!visit(&object, context, error))
+        if (!visit(key, context, error))
             return false;
     }
     return true;
 }
 
-bool s3_list(const S3Store *store, const Location *folder, S3ObjectVisitor *visit, void *context,
+bool s3_list(const S3Store *store, const Location *folder, S3KeyVisitor *visit, void *context,
              GError **error)
 {
     g_autoptr(json_t) query = json_pack("{s:s, s:s, s:s+}", "list-type", "2", "encoding-type",

@@ -38,7 +38,9 @@ static TypeId type_of(const json_t *column)
     return type.id;
 }
 
-/* A string stands for its UTF-8, {"base64": ...} for other bytes, and {"real": "nan"} for a real.
+/*
+ * A string stands for its UTF-8, {"base64": ...} for other bytes, and {"real": "nan"} for a
+ * real.
  */
 static Datum *datums_from_json(const json_t *array, GPtrArray *owned)
 {

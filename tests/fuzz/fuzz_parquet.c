@@ -1,4 +1,6 @@
-/* Whole Parquet files. Checksums hide the pages of these seeds; fuzz_parquet_pages.c reaches them.
+/*
+ * Whole Parquet files. Checksums hide the pages of these seeds; fuzz_parquet_pages.c
+ * reaches them.
  */
 #include "iceberg/parquet/parquet_reader.h"
 #include "iceberg/parquet/parquet_writer.h"

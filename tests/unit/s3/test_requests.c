@@ -11,7 +11,9 @@ static json_t *parse(const char *text)
     return json_parse(text, strlen(text), NULL);
 }
 
-/* The four examples in the S3 API reference, "Signature Calculations for the Authorization Header".
+/*
+ * The four examples in the S3 API reference, "Signature Calculations for the Authorization
+ * Header".
  */
 static const struct {
     const char *method, *path, *query, *headers, *body, *signature;
