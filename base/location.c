@@ -35,9 +35,11 @@ static bool check_segments(const char *text, const char *segments, GError **erro
 static char *canonical_scheme(const char *text)
 {
     g_autofree char *given = *text == '/' ? g_strdup("file") : g_uri_parse_scheme(text);
-    char *scheme = given ? g_ascii_strdown(given, -1) : NULL;
+    if (!given)
+        return NULL;
 
-    if (g_strcmp0(scheme, "s3a") == 0 || g_strcmp0(scheme, "s3n") == 0)
+    char *scheme = g_ascii_strdown(given, -1);
+    if (g_str_equal(scheme, "s3a") || g_str_equal(scheme, "s3n"))
         scheme[2] = '\0';
     return scheme;
 }

@@ -55,7 +55,8 @@ class Minio:
         return {"AWS_ACCESS_KEY_ID": self.key, "AWS_SECRET_ACCESS_KEY": self.secret}
 
     def client(self, key: str, secret: str, token: str | None = None):
-        config = Config(s3={"addressing_style": "path"}, retries={"total_max_attempts": 1})
+        # MinIO may drop a kept connection after a refusal. The refusal itself is never retried.
+        config = Config(s3={"addressing_style": "path"}, retries={"total_max_attempts": 3})
         session = boto3.Session(key, secret, token, "us-east-1")
         return session.client("s3", endpoint_url=self.url, config=config)
 
