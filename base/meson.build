@@ -13,5 +13,6 @@ sources += files(
   'json.c',
   'location.c',
   'log.c',
+  'parallel.c',
   'random.c',
 )

@@ -1,1 +1,1 @@
-suites += ['clock', 'http', 'location']
+suites += ['clock', 'http', 'location', 'parallel']
