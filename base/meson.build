@@ -13,6 +13,7 @@ sources += files(
   'json.c',
   'location.c',
   'log.c',
+  'metrics.c',
   'parallel.c',
   'random.c',
 )

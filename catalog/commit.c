@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/metrics.h"
 #include "catalog/attempt_claims.h"
 #include "catalog/delegation.h"
 #include "catalog/deletion.h"
@@ -315,7 +316,8 @@ static CommitTurn *wait_for_turn(const Call *call, const Swap *swaps, size_t cou
     return commit_queue_wait(call->service->queue, keys, error);
 }
 
-bool commit(Call *call, Swap *swaps, size_t count, TableState **state, GError **error)
+static bool commit_in_turn(Call *call, Swap *swaps, size_t count, TableState **state,
+                           GError **error)
 {
     g_autoptr(CommitTurn) turn = wait_for_turn(call, swaps, count, error);
     if (!turn)
@@ -331,10 +333,28 @@ bool commit(Call *call, Swap *swaps, size_t count, TableState **state, GError **
             g_propagate_error(error, g_steal_pointer(&failure));
             return false;
         }
+        metric_add(METRIC_RACES_LOST, 1);
         if (g_get_monotonic_time() > give_up)
             return fail(error, ERR_DATABASE,
                         "Nothing was committed: lost %d races with other replicas", lost);
         /* Breaks the step of replicas that keep colliding. */
         g_usleep((gulong)g_random_int_range(0, 1 + 1000 * MIN(lost, 10)));
     }
+}
+
+static Metric outcome_of(const GError *error)
+{
+    if (!error)
+        return METRIC_COMMITS_DONE;
+    if (error_is(error, ERR_COMMIT_CONFLICT))
+        return METRIC_COMMITS_CONFLICT;
+    return error_is(error, ERR_OUTCOME_UNKNOWN) ? METRIC_COMMITS_UNKNOWN : METRIC_COMMITS_FAILED;
+}
+
+bool commit(Call *call, Swap *swaps, size_t count, TableState **state, GError **error)
+{
+    bool done = commit_in_turn(call, swaps, count, state, error);
+
+    metric_add(outcome_of(*error), 1);
+    return done;
 }

@@ -1,6 +1,7 @@
 #include "catalog/metadata_cache.h"
 
 #include "base/lock.h"
+#include "base/metrics.h"
 
 /* Reference-counted, because those who wait for a read may outlast its place in the cache. */
 typedef struct {
@@ -45,6 +46,7 @@ MetadataCache *metadata_cache_new(size_t limit_bytes)
     pthread_cond_init(&cache->read_ended, NULL);
     cache->by_table = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, entry_unref);
     cache->limit = limit_bytes;
+    metric_set(METRIC_CACHE_LIMIT, (int64_t)limit_bytes);
     return cache;
 }
 
@@ -59,6 +61,7 @@ void metadata_cache_free(MetadataCache *cache)
 static void evict(MetadataCache *cache, Entry *entry)
 {
     cache->bytes -= entry->bytes;
+    metric_set(METRIC_CACHE_BYTES, (int64_t)cache->bytes);
     g_queue_unlink(&cache->by_use, &entry->use);
     g_hash_table_remove(cache->by_table, &entry->table_id);
 }
@@ -100,6 +103,7 @@ static void fill_entry(MetadataCache *cache, Entry *entry, Metadata *metadata, G
     cache->bytes += bytes;
     while (cache->bytes > cache->limit)
         evict(cache, g_queue_peek_tail(&cache->by_use));
+    metric_set(METRIC_CACHE_BYTES, (int64_t)cache->bytes);
 }
 
 Metadata *metadata_cache_get(MetadataCache *cache, const Entity *table, MetadataReader *read,
@@ -110,6 +114,7 @@ Metadata *metadata_cache_get(MetadataCache *cache, const Entity *table, Metadata
     Entry *present = g_hash_table_lookup(cache->by_table, &table->id);
 
     if (present && g_str_equal(present->sha256, table->metadata_sha256)) {
+        metric_add(METRIC_CACHE_HITS, 1);
         entry = g_atomic_rc_box_acquire(present);
         g_queue_unlink(&cache->by_use, &entry->use);
         g_queue_push_head_link(&cache->by_use, &entry->use);
@@ -118,6 +123,7 @@ Metadata *metadata_cache_get(MetadataCache *cache, const Entity *table, Metadata
     } else {
         GError *failure = NULL;
 
+        metric_add(METRIC_CACHE_MISSES, 1);
         entry = add_entry(cache, table);
         pthread_mutex_unlock(&cache->mutex);
         Metadata *metadata = read(context, table, &failure);

@@ -1,6 +1,7 @@
 #include "db/db.h"
 
 #include "base/lock.h"
+#include "base/metrics.h"
 #include "db/driver.h"
 
 #define POOL_SIZE 16
@@ -36,6 +37,7 @@ static Db *db_open(const Driver *driver, const char *address, GError **error)
     pthread_mutex_init(&db->mutex, NULL);
     pthread_cond_init(&db->slot_freed, NULL);
     pthread_mutex_init(&db->only_writer, NULL);
+    metric_set(METRIC_POOL_LIMIT, POOL_SIZE);
     return db_migrate(db, driver, error) ? g_steal_pointer(&db) : NULL;
 }
 
@@ -66,11 +68,13 @@ static bool take_slot(Db *db, void **session, GError **error)
     struct timespec deadline = deadline_in(DB_TIMEOUT_MS);
     LOCK_GUARD(&db->mutex);
 
+    if (db->slots_in_use == POOL_SIZE)
+        metric_add(METRIC_POOL_WAITS, 1);
     while (db->slots_in_use == POOL_SIZE)
         if (pthread_cond_clockwait(&db->slot_freed, &db->mutex, CLOCK_MONOTONIC, &deadline) &&
             db->slots_in_use == POOL_SIZE)
             return fail(error, ERR_UNAVAILABLE, "All %d database connections are busy", POOL_SIZE);
-    db->slots_in_use++;
+    metric_set(METRIC_POOL_IN_USE, ++db->slots_in_use);
     *session = g_queue_pop_head(&db->idle);
     return true;
 }
@@ -81,7 +85,7 @@ static void return_slot(Db *db, void *session)
 
     if (session)
         g_queue_push_head(&db->idle, session);
-    db->slots_in_use--;
+    metric_set(METRIC_POOL_IN_USE, --db->slots_in_use);
     pthread_cond_signal(&db->slot_freed);
 }
 
@@ -99,8 +103,10 @@ DbConn *db_connect(Db *db, GError **error)
     /* Found out later, a session lost while idle would make a commit's outcome unknown. */
     if (session && !db->driver->is_alive(session))
         g_clear_pointer(&session, db->driver->disconnect);
-    if (!session)
+    if (!session) {
+        metric_add(METRIC_POOL_CONNECTS, 1);
         session = db->driver->connect(db->address, error);
+    }
     if (!session) {
         return_slot(db, NULL);
         return NULL;

@@ -1,0 +1,101 @@
+#include "base/metrics.h"
+
+#include <inttypes.h>
+
+/* A row with no type continues the name of the row before it. */
+static const struct {
+    const char *name;
+    const char *labels;
+    const char *type;
+    const char *help;
+} metrics[] = {
+    [METRIC_COMMITS_DONE] = { "kochab_commits_total", "{outcome=\"done\"}", "counter",
+                              "Creates, registers, updates and transactions of tables and views" },
+    [METRIC_COMMITS_CONFLICT] = { "kochab_commits_total", "{outcome=\"conflict\"}" },
+    [METRIC_COMMITS_FAILED] = { "kochab_commits_total", "{outcome=\"failed\"}" },
+    [METRIC_COMMITS_UNKNOWN] = { "kochab_commits_total", "{outcome=\"unknown\"}" },
+    [METRIC_RACES_LOST] = { "kochab_commit_races_lost_total", "", "counter",
+                            "Commits begun again because another change came first" },
+    [METRIC_CACHE_HITS] = { "kochab_metadata_cache_lookups_total", "{result=\"hit\"}", "counter",
+                            "Lookups in the metadata cache" },
+    [METRIC_CACHE_MISSES] = { "kochab_metadata_cache_lookups_total", "{result=\"miss\"}" },
+    [METRIC_CACHE_BYTES] = { "kochab_metadata_cache_bytes", "", "gauge",
+                             "Memory that the metadata cache holds" },
+    [METRIC_CACHE_LIMIT] = { "kochab_metadata_cache_limit_bytes", "", "gauge",
+                             "Memory that the metadata cache may hold" },
+    [METRIC_POOL_IN_USE] = { "kochab_database_connections_in_use", "", "gauge",
+                             "Database connections at work" },
+    [METRIC_POOL_LIMIT] = { "kochab_database_connections_limit", "", "gauge",
+                            "Size of the pool of database connections" },
+    [METRIC_POOL_WAITS] = { "kochab_database_waits_total", "", "counter",
+                            "Times that the whole pool was found at work" },
+    [METRIC_POOL_CONNECTS] = { "kochab_database_connects_total", "", "counter",
+                               "Tries to open a database connection" },
+};
+G_STATIC_ASSERT(G_N_ELEMENTS(metrics) == METRIC_COUNT);
+
+static _Atomic int64_t values[METRIC_COUNT];
+
+/* The last bucket has no bound. */
+static const int64_t bounds_us[HISTOGRAM_BUCKETS - 1] = {
+    250,    500,    1000,   2500,    5000,    10000,   25000,    50000,
+    100000, 250000, 500000, 1000000, 2500000, 5000000, 10000000,
+};
+
+void metric_add(Metric metric, int64_t amount)
+{
+    atomic_fetch_add_explicit(&values[metric], amount, memory_order_relaxed);
+}
+
+void metric_set(Metric metric, int64_t value)
+{
+    atomic_store_explicit(&values[metric], value, memory_order_relaxed);
+}
+
+void metrics_print_heading(GString *out, const char *name, const char *type, const char *help)
+{
+    g_string_append_printf(out, "# HELP %s %s.\n# TYPE %s %s\n", name, help, name, type);
+}
+
+void metrics_print(GString *out)
+{
+    for (Metric i = 0; i < METRIC_COUNT; i++) {
+        if (metrics[i].type)
+            metrics_print_heading(out, metrics[i].name, metrics[i].type, metrics[i].help);
+        g_string_append_printf(out, "%s%s %" PRId64 "\n", metrics[i].name, metrics[i].labels,
+                               atomic_load(&values[i]));
+    }
+}
+
+void histogram_add(Histogram *histogram, int64_t us)
+{
+    size_t bucket = 0;
+
+    while (bucket < G_N_ELEMENTS(bounds_us) && us > bounds_us[bucket])
+        bucket++;
+    atomic_fetch_add_explicit(&histogram->counts[bucket], 1, memory_order_relaxed);
+    atomic_fetch_add_explicit(&histogram->sum_us, us, memory_order_relaxed);
+}
+
+void histogram_print(const Histogram *histogram, GString *out, const char *name, const char *labels)
+{
+    size_t start = out->len;
+    int64_t count = 0;
+
+    for (size_t i = 0; i < HISTOGRAM_BUCKETS; i++) {
+        char bound[G_ASCII_DTOSTR_BUF_SIZE] = "+Inf";
+
+        if (i < G_N_ELEMENTS(bounds_us))
+            g_ascii_formatd(bound, sizeof bound, "%g", (double)bounds_us[i] / G_USEC_PER_SEC);
+        count += histogram->counts[i];
+        g_string_append_printf(out, "%s_bucket{%s,le=\"%s\"} %" PRId64 "\n", name, labels, bound,
+                               count);
+    }
+
+    int64_t sum_us = histogram->sum_us;
+    g_string_append_printf(out, "%s_sum{%s} %" PRId64 ".%06" PRId64 "\n", name, labels,
+                           sum_us / G_USEC_PER_SEC, sum_us % G_USEC_PER_SEC);
+    g_string_append_printf(out, "%s_count{%s} %" PRId64 "\n", name, labels, count);
+    if (count == 0)
+        g_string_truncate(out, start);
+}
