@@ -8,8 +8,10 @@ libraries += [
 sources += files(
   'clock.c',
   'digest.c',
+  'dotted.c',
   'error.c',
   'http.c',
+  'human.c',
   'json.c',
   'location.c',
   'log.c',

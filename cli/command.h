@@ -9,4 +9,5 @@
  */
 bool command_serve(int argc, char **argv, GError **error);
 bool command_ingest(int argc, char **argv, GError **error);
+bool command_table(int argc, char **argv, GError **error);
 bool command_config(int argc, char **argv, GError **error);

@@ -11,7 +11,7 @@ typedef struct {
      * Tables of flags; unused ones are NULL. A flag is G_OPTION_ARG_NONE, G_OPTION_ARG_FILENAME or
      * G_OPTION_ARG_FILENAME_ARRAY (the STRING kinds would depend on the locale), and starts unset.
      */
-    const GOptionEntry *flags[2];
+    const GOptionEntry *flags[3];
 } Usage;
 
 /*

@@ -2,25 +2,13 @@
 #include <stdio.h>
 
 #include "base/clock.h"
-#include "base/log.h"
 #include "cli/command.h"
 #include "cli/connection.h"
 #include "cli/flags.h"
+#include "cli/output.h"
 #include "writer/ingest.h"
 
 static volatile sig_atomic_t stop_requested;
-
-/* Prints one line, whatever a feed or a catalog put into it. */
-G_GNUC_PRINTF(2, 3) static void print_line(FILE *out, const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    g_autofree char *line = g_strdup_vprintf(format, args);
-    va_end(args);
-
-    g_autofree char *safe = printable(line);
-    fprintf(out, "%s\n", safe);
-}
 
 static FeedReport total_of(const IngestReport *report)
 {
@@ -72,7 +60,7 @@ static json_t *error_json(const GError *error)
     return error ? json_string_lossy(error->message) : json_null();
 }
 
-static void print_json(const char *table, const IngestReport *report)
+static void print_report_json(const char *table, const IngestReport *report)
 {
     json_t *feeds = json_array();
 
@@ -90,9 +78,7 @@ static void print_json(const char *table, const IngestReport *report)
         json_pack("{sssosososo}", "table", table, "snapshot_id",
                   report->snapshot_id ? json_integer(report->snapshot_id) : json_null(), "error",
                   error_json(report->error), "feeds", feeds, "total", counts_json(&total));
-    /* In ASCII, so that no C1 control character reaches a terminal. */
-    json_dumpf(all, stdout, JSON_COMPACT | JSON_ENSURE_ASCII);
-    putchar('\n');
+    print_json(all);
 }
 
 /* Prints the round, and fails if any part of it did. */
@@ -109,7 +95,7 @@ static bool conclude(const char *table, const IngestReport *report, bool json, G
         }
     }
     if (json)
-        print_json(table, report);
+        print_report_json(table, report);
     else if (!report->error)
         print_text(table, report);
     fflush(stdout);

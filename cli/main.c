@@ -17,6 +17,7 @@ static const struct {
     const char *summary;
 } commands[] = {
     { "serve", command_serve, "Run the catalog server" },
+    { "table", command_table, "Inspect, repair and maintain a table" },
     { "ingest", command_ingest, "Append the new entries of feeds to a table" },
     { "config", command_config, "Print ready settings for a client" },
     { NULL },

@@ -17,7 +17,8 @@ struct RestClient {
     char *warehouse;
     char *authorization; /* the header's value; NULL until signed in */
     int64_t renew_at_ms;
-    char *base;      /* URI/v1/PREFIX; NULL until the settings are fetched */
+    char *base; /* URI/v1/PREFIX; NULL until the settings are fetched */
+    char *prefix;
     char *separator; /* between a namespace's levels, encoded */
     json_t *defaults;
 };
@@ -50,6 +51,7 @@ void rest_client_free(RestClient *client)
     g_free(client->warehouse);
     g_free(client->authorization);
     g_free(client->base);
+    g_free(client->prefix);
     g_free(client->separator);
     json_decref(client->defaults);
     g_free(client);
@@ -226,8 +228,8 @@ static bool configure(RestClient *client, GError **error)
 
     /* The catalog sends the prefix and the separator already encoded. */
     const char *uri = json_get_string(json_object_get(config, "overrides"), "uri");
-    client->base =
-        g_build_path("/", uri ? uri : client->uri, "v1", setting(config, "prefix", ""), NULL);
+    client->prefix = g_strdup(setting(config, "prefix", ""));
+    client->base = g_build_path("/", uri ? uri : client->uri, "v1", client->prefix, NULL);
     client->separator = g_strdup(setting(config, "namespace-separator", "%1F"));
     client->defaults = json_incref(json_object_get(config, "defaults")) ?: json_object();
     return true;
@@ -238,6 +240,21 @@ const json_t *rest_defaults(RestClient *client, GError **error)
     return configure(client, error) ? client->defaults : NULL;
 }
 
+const char *rest_prefix(RestClient *client, GError **error)
+{
+    return configure(client, error) ? client->prefix : NULL;
+}
+
+static json_t *call_url(RestClient *client, const char *method, const char *url, const json_t *body,
+                        const char *delegation, GError **error)
+{
+    g_autofree char *text = body ? json_text(body) : NULL;
+    bool changes = !g_str_equal(method, "GET") && !g_str_equal(method, "HEAD");
+    const Request request = { method, url, "application/json", text, changes, delegation };
+
+    return exchange_signed_in(client, &request, error);
+}
+
 static json_t *call(RestClient *client, const char *method, const char *path, const json_t *body,
                     const char *delegation, GError **error)
 {
@@ -245,10 +262,32 @@ static json_t *call(RestClient *client, const char *method, const char *path, co
         return NULL;
 
     g_autofree char *url = g_build_path("/", client->base, path, NULL);
-    g_autofree char *text = body ? json_text(body) : NULL;
-    bool changes = !g_str_equal(method, "GET") && !g_str_equal(method, "HEAD");
-    const Request request = { method, url, "application/json", text, changes, delegation };
-    return exchange_signed_in(client, &request, error);
+    return call_url(client, method, url, body, delegation, error);
+}
+
+json_t *rest_call_kochab(RestClient *client, const char *method, const char *path,
+                         const json_t *body, GError **error)
+{
+    if (!g_str_has_suffix(client->uri, "/catalog"))
+        return fail_null(error, ERR_USAGE,
+                         "this command needs a Kochab server, whose URI ends in /api/catalog");
+
+    g_autofree char *parent = g_path_get_dirname(client->uri);
+    g_autofree char *url = g_strconcat(parent, "/kochab/v1/", path, NULL);
+    return call_url(client, method, url, body, NULL, error);
+}
+
+char *rest_path_with_query(const char *path, const json_t *query)
+{
+    GString *target = g_string_new(path);
+    const char *name;
+    json_t *value;
+
+    json_object_foreach ((json_t *)query, name, value) {
+        g_string_append_printf(target, "%c%s=", target->len == strlen(path) ? '?' : '&', name);
+        g_string_append_uri_escaped(target, json_string_value(value), NULL, false);
+    }
+    return g_string_free(target, false);
 }
 
 json_t *rest_call(RestClient *client, const char *method, const char *path, const json_t *body,

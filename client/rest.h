@@ -32,6 +32,16 @@ void rest_client_use_token(RestClient *client, const char *token);
 json_t *rest_call(RestClient *client, const char *method, const char *path, const json_t *body,
                   GError **error);
 
+/* The same for a `path` below /api/kochab/v1/, which only Kochab serves. */
+json_t *rest_call_kochab(RestClient *client, const char *method, const char *path,
+                         const json_t *body, GError **error);
+
+/* A new string: `path` with the members of `query`, an object of strings that may be NULL. */
+char *rest_path_with_query(const char *path, const json_t *query);
+
+/* The catalog's {prefix}, encoded, which the client owns. */
+const char *rest_prefix(RestClient *client, GError **error);
+
 /* The `defaults` of the catalog's answer to /v1/config, which the client owns. */
 const json_t *rest_defaults(RestClient *client, GError **error);
 

@@ -1,19 +1,19 @@
 #include "client/tables.h"
 
+#include "base/dotted.h"
+
 TableName *table_name_parse(const char *text, GError **error)
 {
-    g_auto(GStrv) parts = g_strsplit(text, ".", -1);
-    guint count = g_strv_length(parts);
+    g_autoptr(json_t) parts = dotted_parse(text);
+    size_t count = json_array_size(parts);
 
-    if (count < 2 || g_strv_contains((const char *const *)parts, "") ||
-        !g_utf8_validate(text, -1, NULL))
+    if (count < 2)
         return fail_null(error, ERR_USAGE, "\"%s\" is not of the form NAMESPACE.TABLE", text);
 
     TableName *name = g_new0(TableName, 1);
-    name->namespace = json_array();
-    for (guint i = 0; i < count - 1; i++)
-        json_array_append_new(name->namespace, json_string(parts[i]));
-    name->name = g_strdup(parts[count - 1]);
+    name->name = g_strdup(json_string_value(json_array_get(parts, count - 1)));
+    json_array_remove(parts, count - 1);
+    name->namespace = g_steal_pointer(&parts);
     return name;
 }
 
@@ -36,7 +36,7 @@ static bool is_taken(const GError *error)
     return error_is(error, ERR_ALREADY_EXISTS) || error_is(error, ERR_COMMIT_CONFLICT);
 }
 
-static char *table_path(RestClient *client, const TableName *name, GError **error)
+char *rest_table_path(RestClient *client, const TableName *name, GError **error)
 {
     g_autofree char *namespace = rest_namespace_path(client, name->namespace, error);
     if (!namespace)
@@ -49,7 +49,7 @@ static char *table_path(RestClient *client, const TableName *name, GError **erro
 static json_t *call_table(RestClient *client, const char *method, const TableName *name,
                           const json_t *body, GError **error)
 {
-    g_autofree char *path = table_path(client, name, error);
+    g_autofree char *path = rest_table_path(client, name, error);
 
     return path ? rest_call(client, method, path, body, error) : NULL;
 }
@@ -75,7 +75,7 @@ static json_t *own_credentials(const json_t *answer)
 
 json_t *rest_load_config(RestClient *client, const TableName *name, bool with_keys, GError **error)
 {
-    g_autofree char *path = table_path(client, name, error);
+    g_autofree char *path = rest_table_path(client, name, error);
     if (!path)
         return NULL;
     g_autoptr(json_t) answer = with_keys ? rest_get_with_keys(client, path, error)

@@ -9,10 +9,13 @@ typedef struct {
     char *name;
 } TableName;
 
-/* Reads NAMESPACE.TABLE, where dots also part a namespace's levels. Else it is ERR_USAGE. */
+/* Reads NAMESPACE.TABLE as dotted_parse() does. Anything else is ERR_USAGE. */
 TableName *table_name_parse(const char *text, GError **error);
 void table_name_free(TableName *name);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TableName, table_name_free)
+
+/* A new string, "namespaces/a/tables/t", for rest_call(). */
+char *rest_table_path(RestClient *client, const TableName *name, GError **error);
 
 Metadata *rest_load_table(RestClient *client, const TableName *name, GError **error);
 

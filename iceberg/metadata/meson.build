@@ -7,6 +7,7 @@ sources += files(
   'draft.c',
   'layout.c',
   'logs.c',
+  'moment.c',
   'parse.c',
   'requirement.c',
   'resend.c',

@@ -1,0 +1,110 @@
+#include "cli/session.h"
+
+void session_clear(Session *session)
+{
+    connection_clear(&session->connection);
+    g_clear_pointer(&session->operands, g_strfreev);
+    g_clear_pointer(&session->table, table_name_free);
+    g_clear_pointer(&session->client, rest_client_free);
+}
+
+static bool check_operands(const Usage *usage, char **operands, GError **error)
+{
+    g_auto(GStrv) words = g_strsplit(usage->operands ?: "", " ", -1);
+    guint given = g_strv_length(operands);
+
+    if (given > g_strv_length(words) || (words[given] && *words[given] != '['))
+        return fail(error, ERR_USAGE, "usage: kochab %s %s [OPTION...]", usage->command,
+                    usage->operands);
+    return true;
+}
+
+/* What is given goes into JSON, which holds nothing else. */
+static bool check_utf8(const Usage *usage, char **operands, GError **error)
+{
+    for (; *operands; operands++)
+        if (!g_utf8_validate(*operands, -1, NULL))
+            return fail(error, ERR_USAGE, "\"%s\" is not UTF-8", *operands);
+    for (const GOptionEntry *flag = usage->flags[0]; flag && flag->long_name; flag++) {
+        const char *value = flag->arg == G_OPTION_ARG_FILENAME ? *(char **)flag->arg_data : NULL;
+
+        if (value && !g_utf8_validate(value, -1, NULL))
+            return fail(error, ERR_USAGE, "--%s is not UTF-8", flag->long_name);
+    }
+    return true;
+}
+
+static bool read_command_line(Session *session, const Usage *usage, int argc, char **argv,
+                              GError **error)
+{
+    g_autofree GOptionEntry *shared = connection_flags(&session->connection);
+    const GOptionEntry token[] = {
+        { "token", 0, 0, G_OPTION_ARG_FILENAME, &session->connection.token,
+          "Send this bearer token instead of signing in", "TOKEN" },
+        { 0 },
+    };
+    Usage whole = *usage;
+    size_t next = usage->flags[0] != NULL;
+
+    whole.flags[next] = shared;
+    whole.flags[next + 1] = token;
+    session->operands = flags_parse(&whole, argc, argv, error);
+    return session->operands && check_operands(usage, session->operands, error) &&
+           check_utf8(usage, session->operands, error);
+}
+
+static bool make_client(Session *session, GError **error)
+{
+    Connection *connection = &session->connection;
+    if (!connection_complete(connection, error))
+        return false;
+
+    session->client =
+        rest_client_new(connection->uri, connection->credential, connection->warehouse);
+    rest_client_trust(session->client, connection->ca_file);
+    rest_client_use_token(session->client, connection->token);
+    return true;
+}
+
+bool session_open(Session *session, const Usage *usage, int argc, char **argv, GError **error)
+{
+    return read_command_line(session, usage, argc, argv, error) && make_client(session, error);
+}
+
+bool session_open_table(Session *session, const Usage *usage, int argc, char **argv, GError **error)
+{
+    if (!read_command_line(session, usage, argc, argv, error))
+        return false;
+    session->table = table_name_parse(session->operands[0], error);
+    return session->table && make_client(session, error);
+}
+
+json_t *session_call_realm(Session *session, const char *method, const char *path,
+                           const json_t *query, const json_t *body, GError **error)
+{
+    g_autofree char *target = rest_path_with_query(path, query);
+
+    return rest_call_kochab(session->client, method, target, body, error);
+}
+
+json_t *session_call(Session *session, const char *method, const char *path, const json_t *query,
+                     const json_t *body, GError **error)
+{
+    const char *prefix = rest_prefix(session->client, error);
+    if (!prefix)
+        return NULL;
+
+    g_autofree char *whole = g_strconcat(prefix, "/", path, NULL);
+    return session_call_realm(session, method, whole, query, body, error);
+}
+
+json_t *session_call_table(Session *session, const char *method, const char *path,
+                           const json_t *query, const json_t *body, GError **error)
+{
+    g_autofree char *table = rest_table_path(session->client, session->table, error);
+    if (!table)
+        return NULL;
+
+    g_autofree char *whole = g_strconcat(table, "/", path, NULL);
+    return session_call(session, method, whole, query, body, error);
+}

@@ -1,0 +1,38 @@
+/* A subcommand's command line, and its calls to Kochab's own routes. */
+#pragma once
+
+#include "cli/connection.h"
+#include "cli/flags.h"
+#include "client/tables.h"
+
+typedef struct {
+    Connection connection;
+    GStrv operands;
+    TableName *table; /* from the first operand, after session_open_table() */
+    RestClient *client;
+} Session;
+
+void session_clear(Session *session);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Session, session_clear)
+
+/*
+ * Reads the command line, and makes no request yet. `usage` has the command's own flags, if any,
+ * as its first table. There must be an operand for each word of `usage->operands`, except those
+ * in brackets, which may be left out.
+ */
+bool session_open(Session *session, const Usage *usage, int argc, char **argv, GError **error);
+
+/* The same, for a command whose first operand is NS.TABLE. */
+bool session_open_table(Session *session, const Usage *usage, int argc, char **argv,
+                        GError **error);
+
+/*
+ * As rest_call(), for an encoded `path` below /api/kochab/v1/, below the catalog's prefix there,
+ * or below the session's table. `query` is an object of strings, or NULL.
+ */
+json_t *session_call_realm(Session *session, const char *method, const char *path,
+                           const json_t *query, const json_t *body, GError **error);
+json_t *session_call(Session *session, const char *method, const char *path, const json_t *query,
+                     const json_t *body, GError **error);
+json_t *session_call_table(Session *session, const char *method, const char *path,
+                           const json_t *query, const json_t *body, GError **error);

@@ -1,0 +1,37 @@
+#include "cli/table.h"
+
+#include <stdio.h>
+
+static const struct {
+    const char *name;
+    bool (*run)(int argc, char **argv, GError **error);
+    const char *summary;
+} verbs[] = {
+    { NULL },
+};
+
+static void print_usage(FILE *out)
+{
+    fputs("Usage: kochab table VERB NS.TABLE [OPTION...]\n\nVerbs:\n", out);
+    for (size_t i = 0; verbs[i].name; i++)
+        fprintf(out, "  %-9s %s\n", verbs[i].name, verbs[i].summary);
+    fputs("\nQuote a part of the name that holds a dot: 'db.\"v1.2\"'.\n"
+          "Run \"kochab table VERB --help\" for its options.\n",
+          out);
+}
+
+bool command_table(int argc, char **argv, GError **error)
+{
+    if (argc < 2) {
+        print_usage(stderr);
+        return fail(error, ERR_USAGE, "table needs a verb");
+    }
+    if (g_str_equal(argv[1], "--help") || g_str_equal(argv[1], "-h")) {
+        print_usage(stdout);
+        return true;
+    }
+    for (size_t i = 0; verbs[i].name; i++)
+        if (g_str_equal(argv[1], verbs[i].name))
+            return verbs[i].run(argc - 1, argv + 1, error);
+    return fail(error, ERR_USAGE, "unknown verb \"%s\"; see kochab table --help", argv[1]);
+}
