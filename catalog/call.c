@@ -26,6 +26,8 @@ static bool check_rotated(const Call *call, GError **error)
 
 bool call_load_access(Call *call, DbConn *conn, int64_t epoch, GError **error)
 {
+    if (call->is_job)
+        return true;
     g_clear_pointer(&call->access, access_unref);
     call->access = access_get(call->realm->access, conn, call->identity.principal_id, epoch, error);
     return call->access && access_check_scope(call->access, &call->identity.scope, error) &&
@@ -43,7 +45,8 @@ bool call_refresh_access(Call *call, DbConn *conn, GError **error)
 
 bool call_holds(const Call *call, const Entity *entity, Privileges needs)
 {
-    return (access_held(call->access, &call->identity.scope, entity) & needs) == needs;
+    return !call->is_job &&
+           (access_held(call->access, &call->identity.scope, entity) & needs) == needs;
 }
 
 bool call_require(const Call *call, const Entity *entity, Privileges needs, GError **error)

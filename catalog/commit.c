@@ -254,6 +254,9 @@ static bool store(Call *call, Swap *swaps, Attempt *attempts, size_t count, bool
             return false;
     }
     swap_pointers(call, txn, attempts, count);
+    for (size_t i = 0; i < count; i++)
+        if (swaps[i].record)
+            swaps[i].record(&swaps[i], txn);
     keep_answer(call, txn, answers_state ? attempts : NULL);
     return db_commit(txn, error);
 }

@@ -39,6 +39,9 @@ typedef struct Swap Swap;
  */
 typedef bool SwapPrepare(Call *call, const Swap *swap, Attempt *attempt, GError **error);
 
+/* Queues writes of the operation's own in the commit's transaction. Runs once for each try. */
+typedef void SwapRecord(const Swap *swap, DbConn *txn);
+
 /* One table's part of a commit. The caller owns what it points to. */
 struct Swap {
     EntityKind kind;
@@ -48,6 +51,7 @@ struct Swap {
     void *context;      /* for `prepare` */
     bool offers_access; /* the answer tells the client how to reach the table's files */
     bool default_taken; /* set by the commit: the default location needs a suffix */
+    SwapRecord *record; /* may be NULL */
 };
 
 /*
