@@ -37,6 +37,7 @@ typedef enum {
     ERR_COMMIT_CONFLICT, /* the client should reload and try again */
     ERR_POLICY_VERSION,
     ERR_POLICY_TYPE_TAKEN, /* the target has another policy of that type */
+    ERR_TOO_SLOW,          /* the client took too long to send its request */
     ERR_TOO_LARGE,
     ERR_UNSUPPORTED_MEDIA,
     ERR_UNPROCESSABLE,

@@ -57,6 +57,13 @@ void metrics_print_heading(GString *out, const char *name, const char *type, con
     g_string_append_printf(out, "# HELP %s %s.\n# TYPE %s %s\n", name, help, name, type);
 }
 
+void metrics_print_one(GString *out, const char *name, const char *type, const char *help,
+                       int64_t value)
+{
+    metrics_print_heading(out, name, type, help);
+    g_string_append_printf(out, "%s %" PRId64 "\n", name, value);
+}
+
 void metrics_print(GString *out)
 {
     for (Metric i = 0; i < METRIC_COUNT; i++) {

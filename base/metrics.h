@@ -31,6 +31,10 @@ void metrics_print(GString *out);
 /* Appends the lines that come before a name's samples. */
 void metrics_print_heading(GString *out, const char *name, const char *type, const char *help);
 
+/* Appends a value that is kept elsewhere, with its heading. */
+void metrics_print_one(GString *out, const char *name, const char *type, const char *help,
+                       int64_t value);
+
 #define HISTOGRAM_BUCKETS 16
 
 /* Of durations. It starts as zeros. */

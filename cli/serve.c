@@ -14,14 +14,20 @@
 #include "maintenance/workers.h"
 
 /* Each connection is a descriptor and a thread, and glibc would give most threads an arena. */
-static void fit_process_to_threads(void)
+static void fit_process_to_threads(ConnectionLimits *connections)
 {
     struct rlimit files;
 
     mallopt(M_ARENA_MAX, 4);
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
-        files.rlim_cur = files.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &files);
+    getrlimit(RLIMIT_NOFILE, &files);
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+
+    /* The other half is for the database, storage, and connections that are being turned away. */
+    if (connections->count > files.rlim_cur / 2) {
+        connections->count = (unsigned)(files.rlim_cur / 2);
+        log_warning("Serving at most %u connections, half of the limit on open files (ulimit -Hn)",
+                    connections->count);
     }
 }
 
@@ -127,7 +133,7 @@ static bool run(const Service *service, const ServeSettings *settings, GError **
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
 
     const ServerSettings http = { settings->listen, settings->health_listen, settings->max_body,
-                                  settings->tls };
+                                  settings->tls, settings->connections };
     g_autoptr(Server) server = server_start(service, &http, error);
     if (!server || !announce(server, settings, error))
         return false;
@@ -148,7 +154,8 @@ bool command_serve(int argc, char **argv, GError **error)
         !data_dir_create(settings.data_dir, error))
         return false;
 
-    fit_process_to_threads();
+    log_set_format(settings.log_format);
+    fit_process_to_threads(&settings.connections);
     g_autoptr(LocalRoots) roots = local_roots_new();
     g_autoptr(Db) db =
         allow_file_roots(roots, &settings, error) ? open_database(&settings, error) : NULL;

@@ -6,6 +6,8 @@
 #include "cli/root_credentials.h"
 
 #define MIB ((size_t)1024 * 1024)
+/* Each is a thread with two memory maps, of which Linux allows a process 65,530. */
+#define MOST_CONNECTIONS 25000
 
 void serve_settings_clear(ServeSettings *settings)
 {
@@ -39,6 +41,27 @@ static bool read_bytes(const char *flag, const char *text, size_t maximum, size_
         return fail(error, ERR_USAGE, "%s must be a number of bytes from 1 to %zu", flag, maximum);
     *bytes = value;
     return true;
+}
+
+static bool read_connections(ConnectionLimits *limits, const char *count, const char *timeout,
+                             GError **error)
+{
+    guint64 value = 4096;
+
+    if (count && !g_ascii_string_to_unsigned(count, 10, 1, MOST_CONNECTIONS, &value, NULL))
+        return fail(error, ERR_USAGE, "--max-connections must be a number from 1 to %d",
+                    MOST_CONNECTIONS);
+    *limits = (ConnectionLimits){ (unsigned)value, 30 * SECOND_MS };
+    return read_duration("--client-timeout", timeout, SECOND_MS, &limits->timeout_ms, error) &&
+           (limits->timeout_ms <= HOUR_MS ||
+            fail(error, ERR_USAGE, "--client-timeout must be at most 1h"));
+}
+
+static bool read_log_format(const char *text, LogFormat *format, GError **error)
+{
+    *format = g_strcmp0(text, "json") == 0 ? LOG_JSON : LOG_TEXT;
+    return !text || *format == LOG_JSON || g_str_equal(text, "text") ||
+           fail(error, ERR_USAGE, "--log-format must be text or json");
 }
 
 static bool read_default_catalog(ServeSettings *settings, const char *text, GError **error)
@@ -85,6 +108,9 @@ bool serve_settings_read(ServeSettings *settings, int argc, char **argv, GError 
     g_autofree char *data_dir = NULL;
     g_autofree char *default_catalog = NULL;
     g_autofree char *max_body = NULL;
+    g_autofree char *max_connections = NULL;
+    g_autofree char *client_timeout = NULL;
+    g_autofree char *log_format = NULL;
     g_autofree char *cache_size = NULL;
     g_autofree char *token_lifetime = NULL;
     g_autofree char *undrop_window = NULL;
@@ -97,7 +123,7 @@ bool serve_settings_read(ServeSettings *settings, int argc, char **argv, GError 
         { "listen", 0, 0, one, &settings->listen, "Address of the API (127.0.0.1:8181)",
           "HOST:PORT" },
         { "health-listen", 0, 0, one, &settings->health_listen,
-          "Address of /q/health (127.0.0.1:8182)", "HOST:PORT" },
+          "Address of /q/health and /q/metrics (127.0.0.1:8182)", "HOST:PORT" },
         { "tls-cert", 0, 0, one, &tls_cert, "Serve the API over HTTPS with this PEM chain",
           "FILE" },
         { "tls-key", 0, 0, one, &settings->tls_key, "The certificate's PEM key", "FILE" },
@@ -115,6 +141,10 @@ bool serve_settings_read(ServeSettings *settings, int argc, char **argv, GError 
         { "behind-proxy", 0, 0, G_OPTION_ARG_NONE, &behind_proxy,
           "Count failed logins by X-Forwarded-For" },
         { "max-body", 0, 0, one, &max_body, "Largest request body (10485760)", "BYTES" },
+        { "max-connections", 0, 0, one, &max_connections, "Most open connections (4096)", "COUNT" },
+        { "client-timeout", 0, 0, one, &client_timeout,
+          "Time to send a request or read an answer, and as much for each MiB (30s)", "DURATION" },
+        { "log-format", 0, 0, one, &log_format, "Write the log as text or json (text)", "FORMAT" },
         { "cache-size", 0, 0, one, &cache_size, "Memory for cached metadata (67108864)", "BYTES" },
         { "token-lifetime", 0, 0, one, &token_lifetime, "How long a token lasts (1h)", "DURATION" },
         { "undrop-window", 0, 0, one, &undrop_window, "How long a purge waits after its drop (7d)",
@@ -141,6 +171,8 @@ bool serve_settings_read(ServeSettings *settings, int argc, char **argv, GError 
     if (!settings->health_listen)
         settings->health_listen = g_strdup("127.0.0.1:8182");
     return read_bytes("--max-body", max_body, 1024 * MIB, &settings->max_body, error) &&
+           read_connections(&settings->connections, max_connections, client_timeout, error) &&
+           read_log_format(log_format, &settings->log_format, error) &&
            read_bytes("--cache-size", cache_size, SSIZE_MAX, &service->cache_bytes, error) &&
            read_duration("--token-lifetime", token_lifetime, SECOND_MS, &service->token_lifetime_ms,
                          error) &&

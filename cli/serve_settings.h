@@ -1,6 +1,7 @@
 /* The settings of `kochab serve`, read from flags and the environment, and checked. */
 #pragma once
 
+#include "base/log.h"
 #include "cli/sign_in_flags.h"
 #include "server/server.h"
 
@@ -10,6 +11,8 @@ typedef struct {
     char *listen;
     char *health_listen;
     size_t max_body;
+    ConnectionLimits connections;
+    LogFormat log_format;
     GStrv realms;
     GStrv file_roots;
     Location *default_catalog; /* NULL for none */

@@ -5,21 +5,26 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/random.h"
+#include "server/connections.h"
 #include "server/dispatch.h"
 
 #define MAX_PUBLIC_BODY_BYTES ((size_t)64 * 1024)
 /* How much of a refused body is read and dropped, so that its sender gets to see the refusal. */
 #define MAX_DISCARDED_BYTES ((size_t)64 * 1024 * 1024)
 #define LINGER_MS (2 * SECOND_MS)
+/* Logged, as nginx does, for a client that left before it had sent its whole request. */
+#define STATUS_CLIENT_LEFT 499
 
 struct Exchange {
     Request request;
+    Connection *client;
     char *target;
     size_t max_body;
     size_t received;
     int64_t started_us;
     GError *error;
     unsigned status; /* of the answer, once it is queued */
+    bool turned_away;
     bool body_unread;
 };
 
@@ -35,8 +40,10 @@ Exchange *exchange_new(const Service *service, struct MHD_Connection *connection
     exchange->request.budget = budget;
     exchange->max_body = budget->max_body;
     exchange->started_us = g_get_monotonic_time();
-    if (stopping)
+    exchange->client = connection_of(connection);
+    if (connection_begin_request(exchange->client, &exchange->error) && stopping)
         fail(&exchange->error, ERR_UNAVAILABLE, "The server is shutting down");
+    exchange->turned_away = exchange->error != NULL;
     return exchange;
 }
 
@@ -72,6 +79,9 @@ static Reply *reply_for_failure(const Exchange *exchange)
 
 static enum MHD_Result answer(Exchange *exchange)
 {
+    if (!connection_begin_work(exchange->client))
+        return MHD_NO;
+
     Request *request = &exchange->request;
     g_autoptr(Reply) reply =
         exchange->error ? NULL : dispatch_run(request, exchange->max_body, &exchange->error);
@@ -82,7 +92,10 @@ static enum MHD_Result answer(Exchange *exchange)
         reply_gzip(reply);
     reply_add_header(reply, "Vary", "Accept-Encoding");
     reply_add_header(reply, "X-Request-ID", request->id);
+    if (exchange->turned_away)
+        reply_add_header(reply, "Connection", "close");
     exchange->status = reply->status;
+    connection_begin_answer(exchange->client, reply_size(reply));
     return reply_send(reply, request->connection);
 }
 
@@ -116,6 +129,7 @@ static enum MHD_Result begin(Exchange *exchange, const char *method)
 static enum MHD_Result receive(Exchange *exchange, const char *data, size_t size)
 {
     exchange->received += size;
+    connection_received(exchange->client, size);
     check_size(exchange, exchange->received);
     if (!exchange->error)
         request_add_body(&exchange->request, data, size, &exchange->error);
@@ -149,24 +163,32 @@ static void linger(struct MHD_Connection *connection)
             break;
 }
 
-/* The query is left out, as a confused client may put a secret there. */
-static void log_request(const Exchange *exchange)
+static void record(Exchange *exchange, unsigned status, RouteMetrics *metrics)
 {
     const Request *request = &exchange->request;
-    const char *principal = request->call.identity.principal_name;
-    bool failed = exchange->status >= 500;
+    int64_t duration_us = g_get_monotonic_time() - exchange->started_us;
 
-    log_line(failed ? "ERROR" : "INFO", "%s %s %.*s %u %.1fms %s%s%s", request->id, request->method,
-             (int)strcspn(exchange->target, "?"), exchange->target, exchange->status,
-             (double)(g_get_monotonic_time() - exchange->started_us) / 1000,
-             principal ? principal : "-", failed ? ": " : "",
-             failed ? exchange->error->message : "");
+    /* The query is left out, as a confused client may put a secret there. */
+    *strchrnul(exchange->target, '?') = '\0';
+    log_request(&(LoggedRequest){
+        .id = request->id,
+        .method = request->method,
+        .path = exchange->target,
+        .status = status,
+        .duration_us = duration_us,
+        .principal = request->call.identity.principal_name,
+        .cause = status >= 500 && exchange->error ? exchange->error->message : NULL,
+    });
+    route_metrics_add(metrics, request->route, status, duration_us);
 }
 
-void exchange_end(Exchange *exchange)
+void exchange_end(Exchange *exchange, RouteMetrics *metrics)
 {
-    if (exchange->status)
-        log_request(exchange);
+    unsigned unanswered =
+        connection_end_request(exchange->client) ? STATUS_CLIENT_LEFT : MHD_HTTP_REQUEST_TIMEOUT;
+
+    if (exchange->request.method)
+        record(exchange, exchange->status ?: unanswered, metrics);
     if (exchange->body_unread)
         linger(exchange->request.connection);
     request_clear(&exchange->request);

@@ -1,7 +1,7 @@
 /* One HTTP request to the API, from its first line to the end of its answer. */
 #pragma once
 
-#include "server/request.h"
+#include "server/route_metrics.h"
 
 typedef struct Exchange Exchange;
 
@@ -13,5 +13,5 @@ Exchange *exchange_new(const Service *service, struct MHD_Connection *connection
 enum MHD_Result exchange_advance(Exchange *exchange, const char *method, const char *data,
                                  size_t *size);
 
-/* Logs the request, and frees it. */
-void exchange_end(Exchange *exchange);
+/* Logs and counts the request, and frees it. */
+void exchange_end(Exchange *exchange, RouteMetrics *metrics);

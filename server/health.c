@@ -1,6 +1,7 @@
 #include "server/health.h"
 
 #include "base/log.h"
+#include "base/metrics.h"
 
 static Reply *report(bool up, json_t *checks)
 {
@@ -16,7 +17,7 @@ Reply *health_answer(const Service *service, const char *path, bool stopping)
         return report(true, json_array());
     if (!g_str_equal(path, "/q/health") && !g_str_equal(path, "/q/health/ready")) {
         fail(&error, ERR_NOT_FOUND,
-             "This port serves /q/health, /q/health/live and /q/health/ready");
+             "This port serves /q/health, /q/health/live, /q/health/ready and /q/metrics");
         return reply_error(error);
     }
 
@@ -25,4 +26,17 @@ Reply *health_answer(const Service *service, const char *path, bool stopping)
         log_warning("Not ready: %s", error->message);
     return report(database && !stopping, json_pack("[{s:s, s:s}]", "name", "Database", "status",
                                                    database ? "UP" : "DOWN"));
+}
+
+Reply *health_metrics(const RouteMetrics *routes, Connections *connections)
+{
+    GString *text = g_string_new(NULL);
+    Reply *reply = reply_new(MHD_HTTP_OK);
+
+    route_metrics_print(routes, text);
+    connections_print_metrics(connections, text);
+    metrics_print(text);
+    reply->type = "text/plain; version=0.0.4; charset=utf-8";
+    g_ptr_array_add(reply->parts, g_string_free_to_bytes(text));
+    return reply;
 }

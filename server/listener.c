@@ -4,13 +4,14 @@
 #include <netdb.h>
 #include <unistd.h>
 
-#define IDLE_SECONDS 120U
+/* Address space only: a thread costs the few pages that it touches. */
 #define THREAD_STACK_BYTES ((size_t)2 * 1024 * 1024)
 /* TLS 1.2 and up, with forward secrecy. */
 #define TLS_PRIORITIES "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2:-RSA"
 
 struct Listener {
     struct MHD_Daemon *daemon;
+    Connections *connections;
     char *url;
     int quiesced_socket; /* ours to close once the daemon has stopped; else -1 */
 };
@@ -77,7 +78,7 @@ static char *url_of(int fd, const Tls *tls)
     return g_strdup_printf("%s://%s:%s", scheme, name, port);
 }
 
-Listener *listener_start(const char *address, const Tls *tls, unsigned max_connections,
+Listener *listener_start(const char *address, const Tls *tls, const ConnectionLimits *limits,
                          MHD_AccessHandlerCallback handler, void *context,
                          const struct MHD_OptionItem *options, GError **error)
 {
@@ -99,23 +100,32 @@ Listener *listener_start(const char *address, const Tls *tls, unsigned max_conne
         { MHD_OPTION_END },
     };
     g_autofree char *url = url_of(fd, tls);
-    struct MHD_Daemon *daemon = MHD_start_daemon(
-        flags, 0, NULL, NULL, handler, context, MHD_OPTION_LISTEN_SOCKET, fd,
-        MHD_OPTION_CONNECTION_LIMIT, max_connections, MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS,
-        MHD_OPTION_THREAD_STACK_SIZE, THREAD_STACK_BYTES, MHD_OPTION_ARRAY, options,
-        MHD_OPTION_ARRAY, tls ? secure : plain, MHD_OPTION_END);
-    if (!daemon)
+    Connections *connections = connections_new(limits, tls != NULL);
+    struct MHD_Daemon *daemon =
+        MHD_start_daemon(flags, 0, NULL, NULL, handler, context, MHD_OPTION_LISTEN_SOCKET, fd,
+                         MHD_OPTION_CONNECTION_LIMIT, limits->count + MAX_SURPLUS_CONNECTIONS,
+                         MHD_OPTION_NOTIFY_CONNECTION, connections_notify, connections,
+                         MHD_OPTION_THREAD_STACK_SIZE, THREAD_STACK_BYTES, MHD_OPTION_ARRAY,
+                         options, MHD_OPTION_ARRAY, tls ? secure : plain, MHD_OPTION_END);
+    if (!daemon) {
+        connections_free(connections);
         return fail_null(error, ERR_IO, "Cannot start the %s server on %s", tls ? "HTTPS" : "HTTP",
                          address);
+    }
 
     Listener *listener = g_new0(Listener, 1);
-    *listener = (Listener){ daemon, g_steal_pointer(&url), -1 };
+    *listener = (Listener){ daemon, connections, g_steal_pointer(&url), -1 };
     return listener;
 }
 
 const char *listener_url(const Listener *listener)
 {
     return listener->url;
+}
+
+Connections *listener_connections(const Listener *listener)
+{
+    return listener->connections;
 }
 
 void listener_close_door(Listener *listener)
@@ -128,6 +138,7 @@ void listener_close_door(Listener *listener)
 void listener_stop(Listener *listener)
 {
     MHD_stop_daemon(listener->daemon);
+    connections_free(listener->connections);
     if (listener->quiesced_socket >= 0)
         close(listener->quiesced_socket);
     g_free(listener->url);

@@ -1,5 +1,6 @@
 libraries += dependency('libmicrohttpd', version: '>= 0.9.73')
 sources += files(
+  'connections.c',
   'dispatch.c',
   'exchange.c',
   'health.c',
@@ -11,6 +12,7 @@ sources += files(
   'reply.c',
   'request.c',
   'route.c',
+  'route_metrics.c',
   'server.c',
   'signing.c',
   'tls.c',

@@ -35,6 +35,7 @@ static const struct {
     [ERR_COMMIT_CONFLICT] = { 409, "CommitFailedException" },
     [ERR_POLICY_VERSION] = { 409, "PolicyVersionMismatchException" },
     [ERR_POLICY_TYPE_TAKEN] = { 409, "PolicyMappingAlreadyExistsException" },
+    [ERR_TOO_SLOW] = { 408, "RequestTimeoutException" },
     [ERR_TOO_LARGE] = { 413, "RequestTooLargeException" },
     [ERR_UNSUPPORTED_MEDIA] = { 415, "NotSupportedException" },
     [ERR_UNPROCESSABLE] = { 422, "UnprocessableEntityException" },
@@ -146,6 +147,15 @@ void reply_gzip(Reply *reply)
     g_ptr_array_set_size(reply->parts, 0);
     g_ptr_array_add(reply->parts, codec_compress(CODEC_GZIP, body->data, body->len));
     reply_add_header(reply, "Content-Encoding", "gzip");
+}
+
+size_t reply_size(const Reply *reply)
+{
+    size_t size = 0;
+
+    for (guint i = 0; i < reply->parts->len; i++)
+        size += g_bytes_get_size(reply->parts->pdata[i]);
+    return size;
 }
 
 static void release_parts(void *parts)

@@ -37,4 +37,7 @@ void reply_add_header(Reply *reply, const char *name, const char *value);
 /* Compresses the body, if it is large enough to gain from that. */
 void reply_gzip(Reply *reply);
 
+/* Of the body, in bytes. */
+size_t reply_size(const Reply *reply);
+
 enum MHD_Result reply_send(const Reply *reply, struct MHD_Connection *connection);

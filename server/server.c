@@ -7,13 +7,13 @@
 #include "server/health.h"
 #include "server/listener.h"
 
-#define MAX_CONNECTIONS 4096
 #define MAX_HEALTH_CONNECTIONS 64
 #define MAX_DRAIN_MS (25 * SECOND_MS)
 
 struct Server {
     const Service *service;
     BodyBudget budget;
+    RouteMetrics *metrics;
     Listener *api;
     Listener *health;
 
@@ -23,15 +23,22 @@ struct Server {
     bool stopping;
 };
 
+/* Returns whether the server is stopping. */
+static bool count_request(Server *server)
+{
+    LOCK_GUARD(&server->mutex);
+
+    server->in_flight++;
+    return server->stopping;
+}
+
 /* Called with the first line of a request. It is the one place that sees the target undecoded. */
 static void *on_request_line(void *context, const char *target, struct MHD_Connection *connection)
 {
     Server *server = context;
-    LOCK_GUARD(&server->mutex);
 
-    server->in_flight++;
     return exchange_new(server->service, connection, target ? target : "", &server->budget,
-                        server->stopping);
+                        count_request(server));
 }
 
 static enum MHD_Result on_request(void *context, struct MHD_Connection *connection, const char *url,
@@ -47,7 +54,7 @@ static void on_request_end(void *context, struct MHD_Connection *connection, voi
     Server *server = context;
     if (!*exchange)
         return;
-    exchange_end(g_steal_pointer(exchange));
+    exchange_end(g_steal_pointer(exchange), server->metrics);
 
     LOCK_GUARD(&server->mutex);
     if (--server->in_flight == 0)
@@ -61,13 +68,26 @@ static bool is_stopping(Server *server)
     return server->stopping;
 }
 
+static Reply *answer_health(Server *server, const char *path)
+{
+    if (g_str_equal(path, "/q/metrics"))
+        return health_metrics(server->metrics, listener_connections(server->api));
+    return health_answer(server->service, path, is_stopping(server));
+}
+
 static enum MHD_Result on_health_request(void *context, struct MHD_Connection *connection,
                                          const char *url, const char *method, const char *version,
                                          const char *data, size_t *size, void **state)
 {
-    Server *server = context;
-    g_autoptr(Reply) reply = health_answer(server->service, url, is_stopping(server));
+    Connection *client = connection_of(connection);
+    g_autoptr(GError) error = NULL;
+    bool admitted = connection_begin_request(client, &error);
+    if (!connection_begin_work(client))
+        return MHD_NO;
 
+    g_autoptr(Reply) reply = admitted ? answer_health(context, url) : reply_error(error);
+    reply_add_header(reply, "Connection", "close");
+    connection_begin_answer(client, reply_size(reply));
     *size = 0;
     return reply_send(reply, connection);
 }
@@ -77,20 +97,22 @@ Server *server_start(const Service *service, const ServerSettings *settings, GEr
     g_autoptr(Server) server = g_new0(Server, 1);
     server->service = service;
     server->budget.max_body = settings->max_body;
+    server->metrics = route_metrics_new();
     pthread_mutex_init(&server->mutex, NULL);
     pthread_cond_init(&server->drained, NULL);
 
+    const ConnectionLimits few = { MAX_HEALTH_CONNECTIONS, settings->connections.timeout_ms };
     const struct MHD_OptionItem none[] = { { MHD_OPTION_END } };
     const struct MHD_OptionItem callbacks[] = {
         { MHD_OPTION_URI_LOG_CALLBACK, (intptr_t)on_request_line, server },
         { MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)on_request_end, server },
         { MHD_OPTION_END },
     };
-    server->api = listener_start(settings->listen, settings->tls, MAX_CONNECTIONS, on_request,
-                                 server, callbacks, error);
+    server->api = listener_start(settings->listen, settings->tls, &settings->connections,
+                                 on_request, server, callbacks, error);
     if (server->api)
-        server->health = listener_start(settings->health_listen, NULL, MAX_HEALTH_CONNECTIONS,
-                                        on_health_request, server, none, error);
+        server->health = listener_start(settings->health_listen, NULL, &few, on_health_request,
+                                        server, none, error);
     return server->health ? g_steal_pointer(&server) : NULL;
 }
 
@@ -123,8 +145,10 @@ void server_stop(Server *server)
     if (server->api)
         listener_close_door(server->api);
     drain(server);
-    g_clear_pointer(&server->api, listener_stop);
+    /* In this order, since /q/metrics reads from the API's listener. */
     g_clear_pointer(&server->health, listener_stop);
+    g_clear_pointer(&server->api, listener_stop);
+    route_metrics_free(server->metrics);
     pthread_cond_destroy(&server->drained);
     pthread_mutex_destroy(&server->mutex);
     g_free(server);

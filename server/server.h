@@ -2,6 +2,7 @@
 #pragma once
 
 #include "catalog/service.h"
+#include "server/connections.h"
 #include "server/tls.h"
 
 typedef struct {
@@ -9,6 +10,7 @@ typedef struct {
     const char *health_listen;
     size_t max_body;
     const Tls *tls; /* for the API; NULL for plain HTTP */
+    ConnectionLimits connections;
 } ServerSettings;
 
 typedef struct Server Server;
