@@ -2,6 +2,8 @@ package kochab;
 
 import java.io.OutputStream;
 import java.net.InetSocketAddress;
+import java.util.Arrays;
+import java.util.HashMap;
 import java.util.Map;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.iceberg.jdbc.JdbcCatalog;
@@ -11,8 +13,9 @@ import org.eclipse.jetty.ee10.servlet.ServletContextHandler;
 import org.eclipse.jetty.server.Server;
 
 /**
- * Iceberg's reference REST catalog, with no authentication, on a free port of the loopback address.
- * It takes a JDBC URL and a warehouse, prints its URI, and serves until its input ends.
+ * Iceberg's reference REST catalog, with no authentication, on the loopback address. It takes a
+ * JDBC URL, a warehouse and any catalog properties as KEY=VALUE, prints its URI, and serves until
+ * its input ends. The port is a free one, unless the system property "port" names it.
  */
 public final class ReferenceServer {
   private ReferenceServer() {}
@@ -21,11 +24,16 @@ public final class ReferenceServer {
     try (var catalog = new JdbcCatalog()) {
       catalog.setConf(new Configuration());
       // SQLite takes one writer at a time.
-      catalog.initialize("reference", Map.of("uri", args[0], "warehouse", args[1], "clients", "1"));
+      var properties = new HashMap<>(Map.of("uri", args[0], "warehouse", args[1], "clients", "1"));
+      for (String property : Arrays.asList(args).subList(2, args.length)) {
+        String[] pair = property.split("=", 2);
+        properties.put(pair[0], pair[1]);
+      }
+      catalog.initialize("reference", properties);
 
       var context = new ServletContextHandler();
       context.addServlet(new RESTCatalogServlet(new RESTCatalogAdapter(catalog)), "/*");
-      var server = new Server(new InetSocketAddress("127.0.0.1", 0));
+      var server = new Server(new InetSocketAddress("127.0.0.1", Integer.getInteger("port", 0)));
       server.setHandler(context);
       server.start();
 
