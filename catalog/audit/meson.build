@@ -1,0 +1,1 @@
+sources += files('authors.c', 'event.c', 'queue.c', 'record.c', 'search.c')

@@ -1,0 +1,18 @@
+/*
+ * Events that belong to no transaction wait here, so that a read or a refusal costs no database
+ * write of its own. The queue is bounded: under a flood, events are merged and counted.
+ */
+#pragma once
+
+#include "catalog/audit/event.h"
+
+typedef struct AuditQueue AuditQueue;
+
+AuditQueue *audit_queue_new(void);
+void audit_queue_free(AuditQueue *queue);
+
+/* Copies the event, whose text may be invalid UTF-8 and of any length. Waits for no I/O. */
+void audit_queue_add(AuditQueue *queue, const AuditEvent *event);
+
+/* Stores all that was added before. After a failure, the next call tries those events again. */
+bool audit_queue_flush(AuditQueue *queue, Db *db, GError **error);
