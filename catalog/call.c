@@ -1,7 +1,5 @@
 #include "catalog/call.h"
 
-#include "base/clock.h"
-#include "base/random.h"
 #include "catalog/idempotency.h"
 
 void call_clear(Call *call)
@@ -54,29 +52,6 @@ bool call_require(const Call *call, const Entity *entity, Privileges needs, GErr
     return call_holds(call, entity, needs) ||
            fail(error, ERR_FORBIDDEN, "Principal '%s' is not authorized for op %s",
                 call->identity.principal_name, call->operation);
-}
-
-static void audit(DbConn *txn, const char *principal, const char *request_id, const char *operation,
-                  const Entity *entity, const char *detail)
-{
-    int64_t realm_id = g_ascii_strtoll(entity->ancestors, NULL, 10);
-
-    db_write(txn,
-             "INSERT INTO audit (id, at_ms, realm_id, principal, request_id, operation, entity_id,"
-             " entity_name, detail) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
-             db_int(random_id()), db_int(clock_now_ms()), db_int(realm_id), db_text(principal),
-             db_text(request_id), db_text(operation), db_int(entity->id), db_text(entity->name),
-             db_text(detail));
-}
-
-void call_audit(const Call *call, DbConn *txn, const Entity *entity, const char *detail)
-{
-    audit(txn, call->identity.principal_name, call->request_id, call->operation, entity, detail);
-}
-
-void audit_own_work(DbConn *txn, const char *operation, const Entity *entity, const char *detail)
-{
-    audit(txn, NULL, NULL, operation, entity, detail);
 }
 
 bool call_commit(const Call *call, DbConn *txn, json_t *body, GError **error)

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "auth/token.h"
+#include "catalog/audit/record.h"
 #include "catalog/service.h"
 
 /* The ways in which a client asks for access to a table's files. */
@@ -14,7 +15,7 @@ typedef enum {
     WANTS_SIGNING = 1 << 2,
 } DelegationWish;
 
-typedef struct {
+typedef struct Call {
     /* Set by the server, which owns the strings. */
     const Service *service;
     const Realm *realm;
@@ -46,12 +47,6 @@ bool call_refresh_access(Call *call, DbConn *conn, GError **error);
  */
 bool call_holds(const Call *call, const Entity *entity, Privileges needs);
 bool call_require(const Call *call, const Entity *entity, Privileges needs, GError **error);
-
-/* Records, in the change's own transaction, that this call changed the entity. */
-void call_audit(const Call *call, DbConn *txn, const Entity *entity, const char *detail);
-
-/* The same for the server's own work. */
-void audit_own_work(DbConn *txn, const char *operation, const Entity *entity, const char *detail);
 
 /*
  * Commits the call's change, together with its idempotency key if it has one. `body` is what a

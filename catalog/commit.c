@@ -199,6 +199,15 @@ static void swap_pointer(DbConn *txn, const Attempt *attempt)
                  db_int(table->owns_files), db_int(clock_now_ms()), db_text(config));
 }
 
+static void audit_swap(const Call *call, DbConn *txn, const Attempt *attempt)
+{
+    const AuditedCommit audited = { attempt->at->warehouse->entity, attempt->at->namespace->name,
+                                    attempt->table, attempt->base,
+                                    attempt->registered_as ? NULL : attempt->next };
+
+    audit_commit(call, txn, &audited);
+}
+
 static int compare_ids(const void *a, const void *b)
 {
     int64_t left = (*(Attempt *const *)a)->table->id;
@@ -221,7 +230,7 @@ static void swap_pointers(const Call *call, DbConn *txn, Attempt *attempts, size
 
         swap_pointer(txn, attempt);
         if (changes_state(attempt))
-            call_audit(call, txn, attempt->table, attempt->table->metadata_location);
+            audit_swap(call, txn, attempt);
     }
 }
 

@@ -48,6 +48,23 @@ static AwsKeys *scoped_keys(const Call *call, const Warehouse *warehouse, const 
                            granted == DELEGATION_READ_WRITE, error);
 }
 
+/* `name` is the table's, or NULL if it is staged and the request does not tell. */
+static void note_grant(const Call *call, const Resolved *at, const char *name, const char *detail)
+{
+    const AuditObject table = { kinds[KIND_TABLE].name, at->leaf ? at->leaf->id : 0,
+                                at->warehouse->entity->name,
+                                at->namespace ? at->namespace->name : NULL, name };
+
+    audit_note(call, AUDIT_CREDENTIAL, call->identity.principal_name, &table, detail);
+}
+
+static void note_request(const Call *call, const Resolved *at, const SignRequest *request)
+{
+    g_autofree char *summary = sign_request_summary(request);
+
+    note_grant(call, at, at->leaf ? at->leaf->name : NULL, summary);
+}
+
 /* Clients differ in which spelling they read, so each setting comes in all of them. */
 static json_t *store_config(const S3Store *store, bool delegated)
 {
@@ -115,6 +132,10 @@ json_t *delegation_offer(const Call *call, const Resolved *at, const Identifier 
     g_autoptr(json_t) config = store ? store_config(store, vends || signs) : json_object();
     if (vends) {
         g_autoptr(AwsKeys) keys = scoped_keys(call, at->warehouse, claims, granted, error);
+        if (keys)
+            note_grant(call, at, id->name,
+                       granted == DELEGATION_READ_WRITE ? "keys to read and write"
+                                                        : "keys to read");
         return keys ? offer_keys(call, id, location, config, keys) : NULL;
     }
     if (signs)
@@ -163,6 +184,8 @@ json_t *delegation_sign(const Call *call, const Resolved *at, const GPtrArray *c
     g_autoptr(AwsKeys) keys = store->has_sts
                                   ? scoped_keys(call, at->warehouse, claims, granted, error)
                                   : store->keys(store, error);
+    if (keys)
+        note_request(call, at, request);
     return keys ? sign_request_sign(request, store, keys) : NULL;
 }
 
@@ -178,6 +201,7 @@ json_t *delegation_relay(const Call *call, const Resolved *at, const GPtrArray *
     if (!deletes)
         return fail_null(error, ERR_BAD_REQUEST,
                          "This request is not one to relay; have it signed");
+    note_request(call, at, request);
     if (!storage_delete_all(storage, deletes, error))
         return NULL;
 

@@ -79,6 +79,13 @@ static DbRows *find_credential(const Call *call, DbConn *conn, const char *clien
                     db_int(call->realm->entity->id), db_text(client_id));
 }
 
+static void note_token(const Call *call, AuditKind kind, const char *principal, const char *detail)
+{
+    const AuditObject object = { principal ? kinds[KIND_PRINCIPAL].name : NULL, .name = principal };
+
+    audit_note(call, kind, principal, &object, detail);
+}
+
 static char *issue(const Call *call, const DbRows *credential, const char *client_id,
                    int64_t generation, const Scope *scope)
 {
@@ -90,6 +97,7 @@ static char *issue(const Call *call, const DbRows *credential, const char *clien
         .scope = *scope,
     };
 
+    note_token(call, AUDIT_CREDENTIAL, borrowed.principal_name, "token");
     return token_issue(&borrowed, call->realm->signing_key, clock_now_ms(),
                        call->service->settings.token_lifetime_ms);
 }
@@ -123,11 +131,16 @@ char *login_with_secret(const Call *call, const char *origin, const char *client
     bool current = secret_matches(secret, known ? db_get_text(found, 0, SECRET_HASH) : NULL);
     bool previous = secret_matches(secret, known ? db_get_text(found, 0, PREVIOUS_HASH) : NULL);
     if (!admit(call, origin, client_id, secret, known, current || previous))
-        return fail_null(error, ERR_BUSY,
-                         "Too many failed logins for this client id from this address");
-    if (!current && !previous)
-        return fail_null(error, ERR_UNAUTHORIZED, "The client id or secret is wrong");
-    return issue(call, found, client_id, db_get_int(found, 0, GENERATION) - !current, scope);
+        fail(error, ERR_BUSY, "Too many failed logins for this client id from this address");
+    else if (!current && !previous)
+        fail(error, ERR_UNAUTHORIZED, "The client id or secret is wrong");
+    else
+        return issue(call, found, client_id, db_get_int(found, 0, GENERATION) - !current, scope);
+
+    /* An unknown client id is left out: it may be a secret in the wrong field. */
+    note_token(call, AUDIT_REFUSAL, known ? db_get_text(found, 0, PRINCIPAL_NAME) : NULL,
+               (*error)->message);
+    return NULL;
 }
 
 /* The caller's credential, if the secret that its token was first issued for still works. */
@@ -148,7 +161,7 @@ static DbRows *find_current(const Call *call, DbConn *conn, GError **error)
     return fail_null(error, ERR_UNAUTHORIZED, "The token's credentials have been replaced");
 }
 
-char *login_with_token(Call *call, const char *token, const Scope *scope, GError **error)
+static char *exchange_token(Call *call, const char *token, const Scope *scope, GError **error)
 {
     const Identity *old = &call->identity;
     if (!verify_own(call, token, error))
@@ -160,6 +173,15 @@ char *login_with_token(Call *call, const char *token, const Scope *scope, GError
     g_autoptr(DbRows) found = find_current(call, conn, error);
     return found ? issue(call, found, old->client_id, old->generation, scope ? scope : &old->scope)
                  : NULL;
+}
+
+char *login_with_token(Call *call, const char *token, const Scope *scope, GError **error)
+{
+    char *issued = exchange_token(call, token, scope, error);
+
+    if (error_is(*error, ERR_UNAUTHORIZED) || error_is(*error, ERR_FORBIDDEN))
+        note_token(call, AUDIT_REFUSAL, call->identity.principal_name, (*error)->message);
+    return issued;
 }
 
 bool login_check_current(const Call *call, DbConn *conn, GError **error)

@@ -36,3 +36,4 @@ sources += files(
   'warehouse.c',
 )
 subdir('admin')
+subdir('audit')

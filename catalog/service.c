@@ -20,6 +20,7 @@ Service *service_new(const ServiceSettings *settings, Db *db, const LocalRoots *
     service->realms = g_ptr_array_new_with_free_func(realm_free);
     service->cache = metadata_cache_new(settings->cache_bytes);
     service->queue = commit_queue_new();
+    service->audit = audit_queue_new();
     service->aws = aws_new();
     service->known_clients = throttle_new();
     service->unknown_clients = throttle_new();
@@ -31,6 +32,7 @@ void service_free(Service *service)
     g_ptr_array_unref(service->realms);
     metadata_cache_free(service->cache);
     commit_queue_free(service->queue);
+    audit_queue_free(service->audit);
     aws_free(service->aws);
     throttle_free(service->known_clients);
     throttle_free(service->unknown_clients);

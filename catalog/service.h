@@ -4,6 +4,7 @@
 #include "auth/oidc.h"
 #include "auth/throttle.h"
 #include "catalog/access.h"
+#include "catalog/audit/queue.h"
 #include "catalog/commit_queue.h"
 #include "catalog/features.h"
 #include "catalog/metadata_cache.h"
@@ -41,6 +42,7 @@ typedef struct {
     GPtrArray *realms; /* those that are served; the first is the default */
     MetadataCache *cache;
     CommitQueue *queue;
+    AuditQueue *audit;
     Aws *aws;
     /* Failed logins. Made-up client ids are counted apart, so they cannot displace real ones. */
     Throttle *known_clients;

@@ -209,3 +209,14 @@ void db_guard_with(DbConn *txn, ErrorCode code, const char *sql, const DbParam *
     g_assert(txn->in_transaction);
     enqueue(txn, (Statement){ .kind = STATEMENT_GUARD, .guard_code = code, .sql = sql }, params);
 }
+
+bool db_scan(DbConn *conn, const char *sql, DbVisitor *visit, void *data, GError **error)
+{
+    g_assert(conn->queue->len == 0);
+    return conn->db->driver->scan(conn->session, sql, visit, data, error);
+}
+
+const Driver *db_driver(const DbConn *conn)
+{
+    return conn->db->driver;
+}

@@ -88,3 +88,10 @@ static inline DbParam db_text(const char *text)
 DbRows *db_query_with(DbConn *conn, const char *sql, const DbParam *params, GError **error);
 void db_write_with(DbConn *txn, const char *sql, const DbParam *params);
 void db_guard_with(DbConn *txn, ErrorCode code, const char *sql, const DbParam *params);
+
+/*
+ * Runs a query of any size, and gives `visit` a few rows at a time until it fails. `conn` is in a
+ * transaction and has no write queued, and `visit` does not use it.
+ */
+typedef bool DbVisitor(const DbRows *rows, void *data, GError **error);
+bool db_scan(DbConn *conn, const char *sql, DbVisitor *visit, void *data, GError **error);

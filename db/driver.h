@@ -7,6 +7,8 @@
 /* The longest wait for a connection, a lock or an answer. */
 #define DB_TIMEOUT_MS (20 * SECOND_MS)
 
+#define SCAN_ROWS 100
+
 typedef enum {
     STATEMENT_PLAIN,
     STATEMENT_GUARD,  /* must change a row */
@@ -27,6 +29,13 @@ typedef struct {
     const char *const *prepare_schema; /* run before the first migration; ends in NULL */
     const char *find_schema;           /* gives a row if table schema_version exists */
 
+    const char *serial_key;    /* what the schema's `serial_key` stands for */
+    const char *list_writers;  /* the transactions that write to table $1; NULL if only one can */
+    const char *resume_serial; /* makes table $1 go on from id $2; NULL if it does by itself */
+    const char *begin_snapshot;
+    const char *list_columns; /* of table $1: name, is an integer, is a serial key */
+    const char *list_damage;  /* a row for each fault that the database finds in itself */
+
     void *(*connect)(const char *address, GError **error);
     void (*disconnect)(void *session);
 
@@ -39,12 +48,17 @@ typedef struct {
      */
     DbRows *(*run)(void *session, const Statement *batch, size_t count, GError **error);
 
+    /* As db_scan(). */
+    bool (*scan)(void *session, const char *sql, DbVisitor *visit, void *data, GError **error);
+
     /* Ends any open transaction. False means that the session must not be used again. */
     bool (*roll_back)(void *session);
 } Driver;
 
 extern const Driver postgres_driver;
 extern const Driver sqlite_driver;
+
+const Driver *db_driver(const DbConn *conn);
 
 /* The error of a guard that changed no row. */
 static inline bool fail_guard(const Statement *guard, GError **error)
@@ -54,3 +68,6 @@ static inline bool fail_guard(const Statement *guard, GError **error)
 
 /* Brings the schema up to date, under the structure lock. */
 bool db_migrate(Db *db, const Driver *driver, GError **error);
+
+/* A new list of the schema's tables, each after those that it refers to. */
+GStrv db_table_names(void);

@@ -1,2 +1,9 @@
 libraries += [dependency('libpq', version: '>= 14'), dependency('sqlite3', version: '>= 3.35')]
-sources += files('db.c', 'migrations.c', 'postgres.c', 'rows.c', 'sqlite.c')
+sources += files(
+  'db.c',
+  'migrations.c',
+  'postgres.c',
+  'rows.c',
+  'serial.c',
+  'sqlite.c',
+)

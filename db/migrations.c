@@ -2,8 +2,11 @@
  * The schema, as numbered steps. A released step never changes: add one.
  *
  * `bytewise_text` sorts by bytes. It is a domain in PostgreSQL, and plain TEXT to SQLite.
+ * `serial_key` is an id that the database draws; see db/serial.h.
  * Times are milliseconds since 1970. Booleans are 0 or 1.
  */
+#include <stdio.h>
+
 #include "db/driver.h"
 
 static const char *const first_schema[] = {
@@ -108,17 +111,37 @@ static const char *const first_schema[] = {
     " PRIMARY KEY (entity_id, kind))",
     "CREATE INDEX job_by_due ON job (due_ms)",
 
+    /* Each commit writes a row, and so each index here. catalog/audit/event.h has the columns. */
     "CREATE TABLE audit ("
-    " id BIGINT PRIMARY KEY,"
+    " id serial_key,"
     " at_ms BIGINT NOT NULL,"
     " realm_id BIGINT NOT NULL,"
-    " principal TEXT," /* NULL for the server's own work */
-    " request_id TEXT,"
+    " entity_id BIGINT,"
+    " merged BIGINT NOT NULL,"
+    " kind bytewise_text NOT NULL,"
     " operation TEXT NOT NULL,"
-    " entity_id BIGINT NOT NULL,"
-    " entity_name TEXT NOT NULL,"
-    " detail TEXT)",
-    "CREATE INDEX audit_by_time ON audit (at_ms)",
+    " principal TEXT,"
+    " request_id TEXT,"
+    " entity_kind TEXT,"
+    " catalog_name TEXT,"
+    " namespace_name TEXT,"
+    " entity_name TEXT,"
+    " detail TEXT,"
+    " added_snapshots TEXT,"
+    " removed_snapshots TEXT)",
+    "CREATE INDEX audit_by_kind ON audit (kind, id) WHERE kind <> 'change'",
+
+    /* How far each of the server's own readers of the trail has come. */
+    "CREATE TABLE audit_cursor ("
+    " name bytewise_text PRIMARY KEY,"
+    " last_id BIGINT NOT NULL,"
+    " leased_until_ms BIGINT NOT NULL)",
+
+    "CREATE TABLE snapshot_author ("
+    " table_id BIGINT NOT NULL REFERENCES entity (id) ON DELETE CASCADE,"
+    " snapshot_id BIGINT NOT NULL,"
+    " principal TEXT NOT NULL,"
+    " PRIMARY KEY (table_id, snapshot_id))",
     NULL,
 };
 
@@ -127,8 +150,24 @@ static const char *const *const migrations[] = { first_schema };
 
 static void queue_all(DbConn *txn, const char *const *statements)
 {
-    for (; *statements; statements++)
-        db_write(txn, *statements);
+    for (; *statements; statements++) {
+        g_autoptr(GString) sql = g_string_new(*statements);
+
+        g_string_replace(sql, "serial_key", db_driver(txn)->serial_key, 0);
+        db_write(txn, sql->str);
+    }
+}
+
+GStrv db_table_names(void)
+{
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    char name[64];
+
+    for (size_t step = 0; step < G_N_ELEMENTS(migrations); step++)
+        for (const char *const *sql = migrations[step]; *sql; sql++)
+            if (sscanf(*sql, "CREATE TABLE %63[a-z0-9_]", name) == 1)
+                g_strv_builder_add(names, name);
+    return g_strv_builder_end(names);
 }
 
 static bool read_version(DbConn *txn, const Driver *driver, int64_t *version, GError **error)

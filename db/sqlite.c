@@ -78,17 +78,24 @@ static int bind(sqlite3_stmt *prepared, int position, const DbParam *param)
     return sqlite3_bind_text(prepared, position, param->text, -1, SQLITE_STATIC);
 }
 
+/* Adds at most `limit` rows. Gives SQLITE_ROW if there may be more. */
+static int step(sqlite3_stmt *prepared, DbRows *rows, size_t limit)
+{
+    int status = SQLITE_ROW;
+
+    for (size_t row = 0; row < limit && (status = sqlite3_step(prepared)) == SQLITE_ROW; row++)
+        for (int i = 0; i < sqlite3_column_count(prepared); i++)
+            db_rows_add(rows, (const char *)sqlite3_column_text(prepared, i));
+    return status;
+}
+
 static bool execute(sqlite3_stmt *prepared, const Statement *statement, DbRows *rows)
 {
     for (int i = 0; i < statement->param_count; i++)
         if (bind(prepared, i + 1, &statement->params[i]) != SQLITE_OK)
             return false;
 
-    int status;
-    while ((status = sqlite3_step(prepared)) == SQLITE_ROW)
-        for (int i = 0; i < sqlite3_column_count(prepared); i++)
-            db_rows_add(rows, (const char *)sqlite3_column_text(prepared, i));
-    return status == SQLITE_DONE;
+    return step(prepared, rows, SIZE_MAX) == SQLITE_DONE;
 }
 
 static DbRows *run_one(Session *session, const Statement *statement, GError **error)
@@ -121,6 +128,26 @@ static DbRows *session_run(void *session, const Statement *batch, size_t count, 
     return run_one(session, &batch[count - 1], error);
 }
 
+static bool session_scan(void *data, const char *sql, DbVisitor *visit, void *context,
+                         GError **error)
+{
+    Session *session = data;
+    sqlite3_stmt *prepared = prepare(session, sql);
+    int status = prepared ? SQLITE_ROW : SQLITE_ERROR;
+    bool going = true;
+
+    while (going && status == SQLITE_ROW) {
+        g_autoptr(DbRows) rows = db_rows_new((size_t)sqlite3_column_count(prepared));
+
+        status = step(prepared, rows, SCAN_ROWS);
+        going = visit(rows, context, error);
+    }
+    if (going && status != SQLITE_DONE)
+        going = fail(error, ERR_DATABASE, "SQLite: %s", sqlite3_errmsg(session->handle));
+    sqlite3_reset(prepared);
+    return going;
+}
+
 static bool session_roll_back(void *data)
 {
     Session *session = data;
@@ -133,9 +160,17 @@ const Driver sqlite_driver = {
     .begin = "BEGIN IMMEDIATE",
     .prepare_schema = (const char *const[]){ NULL },
     .find_schema = "SELECT 1 FROM sqlite_master WHERE name = 'schema_version'",
+    .serial_key = "INTEGER PRIMARY KEY",
+    .begin_snapshot = "BEGIN",
+    .list_columns = "SELECT name, type IN ('BIGINT', 'INTEGER'), type = 'INTEGER'"
+                    " FROM pragma_table_info($1) ORDER BY cid",
+    .list_damage = "SELECT * FROM pragma_integrity_check(10) WHERE integrity_check <> 'ok'"
+                   " UNION SELECT 'table ' || \"table\" || ' refers to a missing row of ' || parent"
+                   " FROM pragma_foreign_key_check",
     .connect = session_connect,
     .disconnect = session_disconnect,
     .is_alive = session_is_alive,
     .run = session_run,
+    .scan = session_scan,
     .roll_back = session_roll_back,
 };

@@ -1,5 +1,8 @@
 #include "maintenance/cloud_event.h"
 
+#include "base/human.h"
+#include "catalog/audit/event.h"
+
 #define SECRET_PREFIX "whsec_"
 #define MIN_KEY_BYTES 16
 
@@ -34,46 +37,20 @@ GBytes *webhook_secret_key(const char *secret, GError **error)
     return g_bytes_new(key, size);
 }
 
-static json_t *time_of(const json_t *change)
-{
-    int64_t ms = json_get_int(change, "timestamp-ms");
-    g_autoptr(GDateTime) time = g_date_time_new_from_unix_utc(ms / SECOND_MS);
-    g_autofree char *seconds = g_date_time_format(time, "%FT%T");
-
-    return json_sprintf("%s.%03dZ", seconds, (int)(ms % SECOND_MS));
-}
-
-static void append_part(GString *subject, const char *part)
-{
-    if (part)
-        g_string_append_printf(subject, subject->len ? ".%s" : "%s", part);
-}
-
-static json_t *subject_of(const json_t *change)
-{
-    const json_t *levels = json_object_get(change, "namespace");
-    g_autoptr(GString) subject = g_string_new(NULL);
-
-    append_part(subject, json_get_string(change, "catalog"));
-    for (size_t i = 0; i < json_array_size(levels); i++)
-        append_part(subject, json_string_value(json_array_get(levels, i)));
-    append_part(subject, json_get_string(change, "name"));
-    return json_string(subject->str);
-}
-
 /* The id has the time in it, because a restored backup numbers its next events anew. */
 static json_t *cloud_event_new(const char *realm, json_t *change)
 {
     int64_t id = json_get_int(change, "id");
+    g_autofree char *time = time_format_exact(json_get_int(change, "timestamp-ms"));
+    g_autofree char *subject = audit_event_object(change);
     g_autofree char *type = g_ascii_strdown(json_get_string(change, "operation"), -1);
 
-    return json_pack("{ss so so so so so so ss sO}", "specversion", "1.0", "id",
+    return json_pack("{ss so so so ss* ss so ss sO}", "specversion", "1.0", "id",
                      json_sprintf("%" PRId64 "-%" PRId64, id, json_get_int(change, "timestamp-ms")),
                      "source", json_sprintf("/kochab/%s", realm), "type",
-                     json_sprintf("kochab.%s", g_strdelimit(type, "_", '-')), "subject",
-                     subject_of(change), "time", time_of(change), "sequence",
-                     json_sprintf("%019" PRId64, id), "datacontenttype", "application/json", "data",
-                     change);
+                     json_sprintf("kochab.%s", g_strdelimit(type, "_", '-')), "subject", subject,
+                     "time", time, "sequence", json_sprintf("%019" PRId64, id), "datacontenttype",
+                     "application/json", "data", change);
 }
 
 /* A receiver's path or query is often its password. */

@@ -1,1 +1,11 @@
-sources += files('job.c', 'purge.c', 'sweep.c', 'workers.c')
+sources += files(
+  'audit_retention.c',
+  'audit_workers.c',
+  'cloud_event.c',
+  'job.c',
+  'periodic.c',
+  'purge.c',
+  'sweep.c',
+  'webhook.c',
+  'workers.c',
+)

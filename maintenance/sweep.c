@@ -2,31 +2,26 @@
 
 #include "base/clock.h"
 
-#define AUDIT_RETENTION_MS (90 * DAY_MS)
-
 /* Small batches keep each transaction, and so each wait behind it, short. */
 #define BATCH " LIMIT 1000) RETURNING 1"
 
 static const struct {
     const char *sql;
-    int64_t age_ms;
     DbLock lock;
 } sweeps[] = {
     { "DELETE FROM idempotency WHERE (principal_id, request_key) IN ("
       "SELECT principal_id, request_key FROM idempotency WHERE expires_ms < $1" BATCH,
-      0, DB_LOCK_ROWS },
-    { "DELETE FROM audit WHERE id IN (SELECT id FROM audit WHERE at_ms < $1" BATCH,
-      AUDIT_RETENTION_MS, DB_LOCK_ROWS },
+      DB_LOCK_ROWS },
     { "DELETE FROM location_claim WHERE owner_id IS NULL AND expires_ms IN ("
       "SELECT expires_ms FROM location_claim WHERE owner_id IS NULL AND expires_ms < $1" BATCH,
-      0, DB_LOCK_STRUCTURE },
+      DB_LOCK_STRUCTURE },
     /* Tombstones that nothing refers to any more. */
     { "DELETE FROM entity WHERE id IN ("
       "SELECT id FROM entity e WHERE parent_id IS NULL AND dropped_ms < $1"
       " AND NOT EXISTS (SELECT 1 FROM location_claim WHERE owner_id = e.id)"
       " AND NOT EXISTS (SELECT 1 FROM job WHERE entity_id = e.id)"
       " AND NOT EXISTS (SELECT 1 FROM entity inside WHERE inside.catalog_id = e.id)" BATCH,
-      0, DB_LOCK_STRUCTURE },
+      DB_LOCK_STRUCTURE },
 };
 
 bool sweep_database(Db *db, const atomic_bool *stopping, GError **error)
@@ -34,8 +29,7 @@ bool sweep_database(Db *db, const atomic_bool *stopping, GError **error)
     for (size_t i = 0; i < G_N_ELEMENTS(sweeps) && !*stopping;) {
         g_autoptr(DbConn) txn = db_begin(db, sweeps[i].lock, error);
         g_autoptr(DbRows) deleted =
-            txn ? db_query(txn, error, sweeps[i].sql, db_int(clock_now_ms() - sweeps[i].age_ms))
-                : NULL;
+            txn ? db_query(txn, error, sweeps[i].sql, db_int(clock_now_ms())) : NULL;
 
         if (!deleted || !db_commit(txn, error))
             return false;

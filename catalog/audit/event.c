@@ -1,5 +1,6 @@
 #include "catalog/audit/event.h"
 
+#include "base/dotted.h"
 #include "catalog/name.h"
 
 const char *const audit_kinds[AUDIT_KIND_COUNT] = { "change", "credential", "refusal" };
@@ -69,14 +70,23 @@ json_t *audit_event_describe(const DbRows *rows, size_t row)
 
     for (size_t column = 0; column < COLUMN_COUNT; column++)
         text[column] = db_get_text(rows, row, column);
-    return json_pack("{sI sI ss ss ss* ss* ss* ss* ss* so* ss* ss* so* sI}", "id",
-                     (json_int_t)db_get_int(rows, row, ID), "timestamp-ms",
-                     (json_int_t)db_get_int(rows, row, AT_MS), "kind", text[KIND], "operation",
-                     text[OPERATION], "principal", text[PRINCIPAL], "request-id", text[REQUEST_ID],
-                     "object-type", text[ENTITY_KIND], "object-id", text[ENTITY_ID], "catalog",
-                     text[CATALOG], "namespace",
-                     text[NAMESPACE] ? namespace_to_json(text[NAMESPACE]) : NULL, "name",
-                     text[NAME], "detail", text[DETAIL], "snapshot-ids",
-                     text[ADDED] ? describe_ids(text[ADDED]) : NULL, "count",
-                     (json_int_t)db_get_int(rows, row, MERGED) + 1);
+    return json_pack(
+        "{sI sI ss ss ss* ss* ss* ss* ss* so* ss* ss* so* sI}", "id",
+        (json_int_t)db_get_int(rows, row, ID), "timestamp-ms",
+        (json_int_t)db_get_int(rows, row, AT_MS), "kind", text[KIND], "operation", text[OPERATION],
+        "principal", text[PRINCIPAL], "request-id", text[REQUEST_ID], "object-type",
+        text[ENTITY_KIND], "object-id", text[ENTITY_ID], "catalog", text[CATALOG], "namespace",
+        text[NAMESPACE] ? namespace_to_json(text[NAMESPACE]) : NULL, "name", text[NAME], "detail",
+        text[DETAIL], "snapshot-ids", text[ADDED] ? describe_ids(text[ADDED]) : NULL, "count",
+        (json_int_t)db_get_int(rows, row, MERGED) + 1);
+}
+
+char *audit_event_object(const json_t *event)
+{
+    g_autoptr(json_t) parts = json_array();
+
+    json_array_append(parts, json_object_get(event, "catalog"));
+    json_array_extend(parts, json_object_get(event, "namespace"));
+    json_array_append(parts, json_object_get(event, "name"));
+    return json_array_size(parts) ? dotted_format(parts, NULL) : NULL;
 }

@@ -51,3 +51,6 @@ void audit_event_insert_below(DbConn *txn, const AuditEvent *event, int64_t cata
 
 /* A new AuditEvent object of openapi/audit.yaml. */
 json_t *audit_event_describe(const DbRows *rows, size_t row);
+
+/* A new string with the dotted name of such an event's object, or NULL if it has none. */
+char *audit_event_object(const json_t *event);

@@ -55,8 +55,9 @@ static void compare_snapshots(const Metadata *base, const Metadata *next, GStrin
 {
     size_t before = base ? metadata_snapshot_count(base) : 0;
     size_t after = metadata_snapshot_count(next);
-    bool all_kept = before > 0 && before <= after &&
-                    metadata_snapshot_id(base, before - 1) == metadata_snapshot_id(next, before - 1);
+    bool all_kept =
+        before > 0 && before <= after &&
+        metadata_snapshot_id(base, before - 1) == metadata_snapshot_id(next, before - 1);
     size_t kept = all_kept ? before : 0;
 
     for (size_t i = kept; i < before; i++) {

@@ -202,6 +202,12 @@ json_t *metadata_snapshot_at(const Metadata *metadata, size_t index)
     return parse_entry(metadata, LIST_SNAPSHOTS, index);
 }
 
+int64_t metadata_snapshot_id(const Metadata *metadata, size_t index)
+{
+    g_assert(index < metadata_snapshot_count(metadata));
+    return list_at(metadata->lists[LIST_SNAPSHOTS], index)->snapshot_id;
+}
+
 json_t *metadata_snapshot_by_id(const Metadata *metadata, int64_t id)
 {
     size_t position;

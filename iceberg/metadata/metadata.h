@@ -47,6 +47,7 @@ size_t metadata_footprint(const Metadata *metadata);
 size_t metadata_snapshot_count(const Metadata *metadata);
 json_t *metadata_snapshot_at(const Metadata *metadata, size_t index);
 json_t *metadata_snapshot_by_id(const Metadata *metadata, int64_t id); /* NULL if unknown */
+int64_t metadata_snapshot_id(const Metadata *metadata, size_t index);  /* parses nothing */
 
 /* A new array of the paths (char *) in `metadata-log`, oldest first. */
 GPtrArray *metadata_previous_files(const Metadata *metadata);

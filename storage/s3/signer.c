@@ -175,3 +175,8 @@ json_t *sign_request_sign(const SignRequest *request, const S3Store *store, cons
     return json_pack("{s:s+++, s:o}", "uri", request->origin, path, *query ? "?" : "", query,
                      "headers", added);
 }
+
+char *sign_request_summary(const SignRequest *request)
+{
+    return g_strconcat(request->method, " ", request->path, NULL);
+}

@@ -33,3 +33,6 @@ GPtrArray *sign_request_unsafe_deletes(const SignRequest *request, const S3Store
 
 /* A new RemoteSignResult, after a successful check. It holds only the headers to add. */
 json_t *sign_request_sign(const SignRequest *request, const S3Store *store, const AwsKeys *keys);
+
+/* A new string with the method and the path. */
+char *sign_request_summary(const SignRequest *request);

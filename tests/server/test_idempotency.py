@@ -13,6 +13,8 @@ from tests.support.tables import (
     view_request,
 )
 
+CHANGES = "SELECT count(*) FROM audit WHERE kind = 'change'"
+
 
 def new_key():
     return {"Idempotency-Key": str(uuid.uuid4())}
@@ -22,10 +24,10 @@ def test_every_mutation_is_answered_the_same_and_made_once(api, server, ns):
     def twice(method, path, body=None):
         key = new_key()
         first = api.ok(method, path, body, headers=key)
-        state = server.sql("SELECT count(*) FROM audit"), files_under(server.warehouse / ns)
+        state = server.sql(CHANGES), files_under(server.warehouse / ns)
         assert api.ok(method, path, body, headers=key) == first, path
         assert (
-            server.sql("SELECT count(*) FROM audit"),
+            server.sql(CHANGES),
             files_under(server.warehouse / ns),
         ) == state
         return first

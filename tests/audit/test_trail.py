@@ -1,0 +1,239 @@
+"""What the audit trail records, who may read it, and how it is searched."""
+
+import json
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import requests
+
+from tests.audit.trail import AUDIT, events, facts, insert_events, page
+from tests.support.admin import Admin, unique
+from tests.support.api import Api, path_of
+from tests.support.program import KOCHAB, environment
+from tests.support.tables import (
+    append,
+    change,
+    create_namespace,
+    create_table,
+    eventually,
+    identifier,
+    set_properties,
+)
+
+
+@pytest.fixture(scope="module")
+def server(start_module_server):
+    return start_module_server("--realm", "POLARIS", "--realm", "other")
+
+
+@pytest.fixture
+def ns(api):
+    name = unique("ns")
+    create_namespace(api, name)
+    return name
+
+
+def test_a_tables_life_is_recorded_under_the_names_that_it_had(api, ns):
+    created = create_table(api, ns, "t")["metadata"]
+    headers = {"X-Request-ID": "the-append"}
+    api.ok("POST", path_of(ns, "t"), append(created, 2**62 + 1), headers=headers)
+    api.refused(409, "POST", path_of(ns, "t"), append(created))
+    move = {"source": identifier(ns, "t"), "destination": identifier(ns, "u")}
+    api.ok("POST", "tables/rename", move)
+    api.ok("DELETE", path_of(ns, "u"))
+    api.ok("DELETE", path_of(ns))
+
+    found = events(api, namespace=ns)
+    assert facts(found, "operation", "object-type", "name") == [
+        ("CREATE_NAMESPACE", "namespace", None),
+        ("CREATE_TABLE", "table", "t"),
+        ("UPDATE_TABLE", "table", "t"),
+        ("RENAME_TABLE", "table", "t"),
+        ("DROP_TABLE", "table", "u"),
+        ("DROP_NAMESPACE", "namespace", None),
+    ]
+    assert set(facts(found, "kind", "principal", "catalog")) == {("change", "root", "default")}
+    assert len({event["object-id"] for event in found[1:5]}) == 1
+    assert events(api, request_id="the-append") == [found[2]]
+    assert found[2]["snapshot-ids"] == [str(2**62 + 1)]
+    assert abs(found[2]["timestamp-ms"] - created["last-updated-ms"]) < 600_000
+
+
+def test_tokens_and_refusals_are_recorded_without_secrets(server, api, ns):
+    create_table(api, ns, "t")
+    user = Admin(api).create_user()
+    start = page(api)["newest"]
+    token = server.token(user.credential)
+    client_id, secret = user.credential.split(":")
+    Api(server.url, token).refused(403, "DELETE", path_of(ns, "t"))
+    Api(server.url, token + "x").refused(401, "GET", path_of(ns, "t"))
+    for pair in [(client_id, "wrong"), (secret, client_id)]:
+        form = dict(zip(["client_id", "client_secret"], pair, strict=True))
+        form["grant_type"] = "client_credentials"
+        assert requests.post(server.uri + "/v1/oauth/tokens", form, timeout=30).status_code == 401
+
+    found = events(api, start)
+    assert facts(found, "kind", "operation", "principal", "namespace", "name") == [
+        ("credential", "GET_TOKEN", user.name, None, user.name),
+        ("refusal", "DROP_TABLE", user.name, [ns], "t"),
+        ("refusal", "LOAD_TABLE", None, [ns], "t"),
+        ("refusal", "GET_TOKEN", user.name, None, user.name),
+        ("refusal", "GET_TOKEN", None, None, None),
+    ]
+    assert all(event["request-id"] for event in found)
+    assert secret not in json.dumps(found) and token not in json.dumps(found)
+
+
+def test_a_plain_load_records_nothing(api, ns):
+    create_table(api, ns, "t")
+    start = page(api)["newest"]
+    api.ok("GET", path_of(ns, "t"))
+    api.ok("GET", path_of(ns, "t"), headers={"X-Iceberg-Access-Delegation": "vended-credentials"})
+    assert events(api, start) == []
+
+
+def test_a_catalogs_administrator_sees_that_catalog_and_not_its_namesake(server, api):
+    admin, name = Admin(api), unique("catalog")
+    admin.create_catalog(name, "s3://audit/" + name, storage={"endpoint": "http://127.0.0.1:1"})
+    admin.ok("DELETE", "catalogs", name)
+    deleted_ms = events(api, catalog=name)[-1]["timestamp-ms"]
+    eventually(lambda: time.time() * 1000 > deleted_ms + 1)
+    admin.create_catalog(name, "s3://audit/" + name, storage={"endpoint": "http://127.0.0.1:1"})
+    owner = server.api(admin.create_user("CATALOG_MANAGE_ACCESS", catalog=name).credential)
+    writer = server.api(admin.create_user("CATALOG_MANAGE_CONTENT", catalog=name).credential)
+
+    assert events(owner, catalog=name) == events(api, catalog=name)[2:] != []
+    writer.refused(403, "GET", AUDIT, params={"catalog": name})
+    for query in [{}, {"catalog": ""}, {"catalog": "default"}, {"catalog": "missing"}]:
+        owner.refused(403, "GET", AUDIT, params=query)
+
+
+def test_realms_do_not_see_each_others_events(server, api, ns):
+    line = (server.data_dir / "root-credentials").read_text().splitlines()[1]
+    realm = {"Polaris-Realm": "other"}
+    other = Api(server.url, server.token(":".join(line.split(",")[1:]), headers=realm))
+    other.session.headers.update(realm)
+    assert facts(events(other), "operation") == [("GET_TOKEN",)]
+
+
+@pytest.mark.parametrize("query", ["limit=0", "limit=1001", "after=-1", "since-ms=x", "kind=all"])
+def test_a_bad_parameter_is_named(api, query):
+    assert query.split("=")[0] in api.refused(400, "GET", f"{AUDIT}?{query}")["message"]
+
+
+def test_pages_give_each_event_once_in_either_direction(api, ns):
+    for name in "abcd":
+        create_table(api, ns, name)
+    whole = events(api, namespace=ns)
+    assert len(whole) == 5 and events(api, namespace=ns, limit=2) == whole
+
+    backwards, answer = [], {"more": True, "cursor": ""}
+    while answer["more"]:
+        answer = page(api, namespace=ns, limit=2, before=answer["cursor"])
+        backwards += answer["events"]
+    assert backwards == whole[::-1]
+    moment = whole[2]["timestamp-ms"]
+    parts = events(api, namespace=ns, until_ms=moment), events(api, namespace=ns, since_ms=moment)
+    assert parts[0] + parts[1] == whole and whole[2] in parts[1]
+
+
+def test_a_follower_misses_no_commit_of_concurrent_writers(server, api, ns):
+    def write(name):
+        writer = server.api()
+        create_table(writer, ns, name)
+        return [
+            writer.ok("POST", path_of(ns, name), set_properties({"n": str(n)}))["metadata-location"]
+            for n in range(15)
+        ]
+
+    seen, after = [], page(api)["newest"]
+    with ThreadPoolExecutor(4) as pool:
+        writers = {name: pool.submit(write, name) for name in "abcd"}
+        finished = False
+        while not finished:
+            finished = all(writer.done() for writer in writers.values())
+            answer = page(api, after=after, operation="UPDATE_TABLE")
+            seen, after = seen + answer["events"], answer["cursor"]
+    for name, writer in writers.items():
+        assert [event["detail"] for event in seen if event["name"] == name] == writer.result()
+
+
+def test_the_command_filters_and_prints_text_safely(server, api, ns):
+    create_table(api, ns, "t")
+    create_table(api, ns, "other")
+    Api(server.url, None).refused(401, "GET", path_of(ns, "\x1b[2J"))
+
+    found = json.loads(server.cli("audit", "--table", f"{ns}.t", "--since", "1h", "--json").stdout)
+    assert facts(found["events"], "operation", "name") == [("CREATE_TABLE", "t")]
+    heading, *lines = server.cli("audit", "--namespace", ns, "--limit", 2).stdout.splitlines()
+    assert heading.split()[:3] == ["TIME", "KIND", "PRINCIPAL"] and len(lines) == 2
+    assert lines[0].split()[1:5] == ["change", "root", "CREATE_TABLE", f"default.{ns}.other"]
+    assert "refusal" in lines[1] and "\x1b" not in lines[1]
+    for flag, value in [("--table", "t"), ("--since", "soon"), ("--limit", "0")]:
+        assert flag in server.cli("audit", flag, value, status=2).stderr
+
+
+def test_the_command_follows_through_a_restart(server, api, ns):
+    command = [KOCHAB, "audit", "--follow", "--json", "--namespace", ns]
+    command += ["--data-dir", server.data_dir]
+    with subprocess.Popen(command, env=environment(), stdout=subprocess.PIPE) as follower:
+        try:
+            assert json.loads(follower.stdout.readline())["operation"] == "CREATE_NAMESPACE"
+            server.stop()
+            server.start()
+            create_table(server.api(), ns, "t")
+            assert json.loads(follower.stdout.readline())["operation"] == "CREATE_TABLE"
+        finally:
+            follower.terminate()
+
+
+def test_a_search_goes_on_past_a_long_stretch_with_no_match(start_server):
+    server = start_server()
+    api = server.api()
+    create_namespace(api, "ns")
+    insert_events(server, 100_500, "change", int(time.time() * 1000))
+    create_table(api, "ns", "t")
+
+    first = page(api, namespace="ns")
+    assert first["more"] and facts(first["events"], "name") == [("t",)]
+    found = json.loads(server.cli("audit", "--namespace", "ns", "--json").stdout)["events"]
+    assert found == events(api, namespace="ns") and len(found) == 2
+
+
+def test_retention_spares_changes_from_refusals_and_authors_from_age(start_server):
+    server = start_server("--audit-limit", 5)
+    api = server.api()
+    create_namespace(api, "ns")
+    metadata = create_table(api, "ns", "t")["metadata"]
+    user = Admin(api).create_user("CATALOG_MANAGE_CONTENT")
+    for snapshot_id, writer in [(1, api), (2, api), (3, server.api(user.credential))]:
+        metadata = writer.ok("POST", path_of("ns", "t"), append(metadata, snapshot_id))["metadata"]
+    expire = {"action": "remove-snapshots", "snapshot-ids": [2]}
+    api.ok("POST", path_of("ns", "t"), change(expire, *append(metadata, 4)["updates"]))
+    changes = events(api, kind="change")
+    assert changes[-1]["snapshot-ids"] == ["4"]
+
+    server.stop()
+    insert_events(server, 2500, "refusal", int(time.time() * 1000))
+    server.start()
+    eventually(lambda: len(events(api, kind="refusal")) == 5)
+    assert events(api, kind="change") == changes and events(api, kind="credential")
+
+    newest = page(api)["newest"]
+    server.stop()
+    server.args += ["--audit-retention", "0s"]
+    server.start()
+    eventually(lambda: len(events(api)) == 1)
+    authors = server.sql("SELECT snapshot_id, principal FROM snapshot_author ORDER BY 1")
+    assert authors == [["1", "root"], ["3", user.name], ["4", "root"]]
+    create_namespace(api, "later")
+    assert facts(events(api, newest), "namespace") == [(["later"],)]
+
+
+def test_a_stop_stores_what_was_queued(start_server):
+    server = start_server()
+    Api(server.url, None).refused(401, "GET", "namespaces")
+    server.stop()
+    assert server.sql("SELECT kind, operation FROM audit") == [["refusal", "LIST_NAMESPACES"]]
