@@ -18,6 +18,7 @@ static const struct {
 } commands[] = {
     { "serve", command_serve, "Run the catalog server" },
     { "table", command_table, "Inspect, repair and maintain a table" },
+    { "audit", command_audit, "Show and follow the audit trail" },
     { "ingest", command_ingest, "Append the new entries of feeds to a table" },
     { "config", command_config, "Print ready settings for a client" },
     { NULL },

@@ -1,4 +1,6 @@
 sources += files(
+  'audit.c',
+  'audit_flags.c',
   'config.c',
   'connection.c',
   'data_dir.c',

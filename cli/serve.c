@@ -132,6 +132,11 @@ static bool run(const Service *service, const ServeSettings *settings, GError **
     sigaddset(&signals, SIGINT);
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
 
+    g_autoptr(AuditWorkers) audit =
+        audit_flags_start(&settings->audit, service, settings->data_dir, error);
+    if (!audit)
+        return false;
+
     const ServerSettings http = { settings->listen, settings->health_listen, settings->max_body,
                                   settings->tls, settings->connections };
     g_autoptr(Server) server = server_start(service, &http, error);

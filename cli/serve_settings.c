@@ -20,6 +20,7 @@ void serve_settings_clear(ServeSettings *settings)
     g_clear_pointer(&settings->default_catalog, location_unref);
     g_free(settings->tls_key);
     g_clear_pointer(&settings->tls, tls_free);
+    audit_flags_clear(&settings->audit);
     sign_in_flags_clear(&settings->sign_in);
 }
 
@@ -152,8 +153,9 @@ bool serve_settings_read(ServeSettings *settings, int argc, char **argv, GError 
         { 0 },
     };
     g_autofree GOptionEntry *sign_in = sign_in_flags(&settings->sign_in);
+    g_autofree GOptionEntry *audit = audit_flags(&settings->audit);
     const Usage usage = {
-        "serve", NULL, "Runs the catalog server until SIGTERM or Ctrl-C.", { flags, sign_in }
+        "serve", NULL, "Runs the catalog server until SIGTERM or Ctrl-C.", { flags, audit, sign_in }
     };
     g_auto(GStrv) operands = flags_parse(&usage, argc, argv, error);
     if (!operands)
@@ -180,6 +182,7 @@ bool serve_settings_read(ServeSettings *settings, int argc, char **argv, GError 
            features_parse(&service->features, features, error) &&
            read_default_catalog(settings, default_catalog, error) &&
            check_realms(settings, error) && read_tls(settings, tls_cert, error) &&
+           audit_flags_check(&settings->audit, error) &&
            sign_in_flags_apply(&settings->sign_in, (const char *const *)settings->realms,
                                &service->external, error);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/log.h"
+#include "cli/audit_flags.h"
 #include "cli/sign_in_flags.h"
 #include "server/server.h"
 
@@ -19,6 +20,7 @@ typedef struct {
     char *tls_key;             /* the file */
     Tls *tls;                  /* NULL for plain HTTP */
     SignInFlags sign_in;
+    AuditFlags audit;
     ServiceSettings service;
 } ServeSettings;
 

@@ -37,7 +37,7 @@ static AuditObject object_of(const Request *request)
 void audit_refusal(const Request *request, const GError *error)
 {
     const Call *call = &request->call;
-    if (!call->operation || !(error_is(error, ERR_UNAUTHORIZED) || error_is(error, ERR_FORBIDDEN)))
+    if (!call->realm || !(error_is(error, ERR_UNAUTHORIZED) || error_is(error, ERR_FORBIDDEN)))
         return;
 
     AuditObject object = object_of(request);

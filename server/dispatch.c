@@ -46,12 +46,12 @@ bool dispatch_admit(Request *request, const char *target, GError **error)
     if (!route_request(request, error))
         return false;
 
+    call->operation = request->route->operation;
+    call->request_id = request->id;
     call->realm = service_realm(call->service, request_header(request, "Polaris-Realm"), error);
     if (!call->realm || (!(request->route->flags & ROUTE_PUBLIC) && !authenticate(request, error)))
         return false;
 
-    call->operation = request->route->operation;
-    call->request_id = request->id;
     call->catalog_name = request_param(request, "prefix");
     call->delegation = delegation_wish(request);
     query += *query == '?';

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/random.h"
+#include "server/audit.h"
 #include "server/connections.h"
 #include "server/dispatch.h"
 
@@ -86,8 +87,10 @@ static enum MHD_Result answer(Exchange *exchange)
     g_autoptr(Reply) reply =
         exchange->error ? NULL : dispatch_run(request, exchange->max_body, &exchange->error);
 
-    if (!reply)
+    if (!reply) {
+        audit_refusal(request, exchange->error);
         reply = reply_for_failure(exchange);
+    }
     if (request_accepts_gzip(request))
         reply_gzip(reply);
     reply_add_header(reply, "Vary", "Accept-Encoding");

@@ -1,5 +1,6 @@
 libraries += dependency('libmicrohttpd', version: '>= 0.9.73')
 sources += files(
+  'audit.c',
   'connections.c',
   'dispatch.c',
   'exchange.c',
