@@ -8,6 +8,7 @@
 #include "server/listener.h"
 
 #define MAX_HEALTH_CONNECTIONS 64
+#define HEALTH_TIMEOUT_MS (30 * SECOND_MS)
 #define MAX_DRAIN_MS (25 * SECOND_MS)
 
 struct Server {
@@ -101,7 +102,7 @@ Server *server_start(const Service *service, const ServerSettings *settings, GEr
     pthread_mutex_init(&server->mutex, NULL);
     pthread_cond_init(&server->drained, NULL);
 
-    const ConnectionLimits few = { MAX_HEALTH_CONNECTIONS, settings->connections.timeout_ms };
+    const ConnectionLimits few = { MAX_HEALTH_CONNECTIONS, HEALTH_TIMEOUT_MS };
     const struct MHD_OptionItem none[] = { { MHD_OPTION_END } };
     const struct MHD_OptionItem callbacks[] = {
         { MHD_OPTION_URI_LOG_CALLBACK, (intptr_t)on_request_line, server },
