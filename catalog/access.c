@@ -145,14 +145,17 @@ static void cache_keep(AccessCache *cache, Access *access, int64_t epoch)
                          g_atomic_rc_box_acquire(access));
 }
 
-Access *access_get(AccessCache *cache, DbConn *conn, int64_t principal_id, int64_t epoch,
+Access *access_get(AccessCache *cache, Db *db, DbConn *conn, int64_t principal_id, int64_t epoch,
                    GError **error)
 {
     Access *access = cache_find(cache, principal_id, epoch);
     if (access)
         return access;
 
-    access = access_load(conn, principal_id, error);
+    g_autoptr(DbConn) borrowed = NULL;
+    if (!conn)
+        conn = borrowed = db_connect(db, error);
+    access = conn ? access_load(conn, principal_id, error) : NULL;
     if (access)
         cache_keep(cache, access, epoch);
     return access;

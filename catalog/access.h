@@ -17,8 +17,9 @@ void access_cache_free(AccessCache *cache);
 /*
  * The principal's access as of `epoch` or later. The epoch must have been read before this call,
  * and be a committed one. A principal that no longer exists is ERR_UNAUTHORIZED.
+ * `conn` is the one that the caller holds, if any.
  */
-Access *access_get(AccessCache *cache, DbConn *conn, int64_t principal_id, int64_t epoch,
+Access *access_get(AccessCache *cache, Db *db, DbConn *conn, int64_t principal_id, int64_t epoch,
                    GError **error);
 void access_unref(Access *access);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Access, access_unref)

@@ -142,3 +142,19 @@ bool attempt_check_claims(const Call *call, DbConn *conn, Swap *swap, Attempt *a
     }
     return true;
 }
+
+bool attempt_plan_claims(const Call *call, Swap *swap, Attempt *attempt, GError **error)
+{
+    const Resolved *at = attempt->at;
+
+    attempt->uncontested = at->namespace && !at->leaf;
+    for (guint i = 0; i < attempt->claims->len && attempt->uncontested; i++)
+        if (!claims_find_vacant(call->service->db, at->namespace, attempt->claims->pdata[i],
+                                &attempt->uncontested, error))
+            return false;
+    if (attempt->uncontested || attempt->claims->len == 0)
+        return true;
+
+    g_autoptr(DbConn) conn = db_connect(call->service->db, error);
+    return conn && attempt_check_claims(call, conn, swap, attempt, error);
+}

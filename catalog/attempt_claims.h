@@ -19,7 +19,8 @@ bool attempt_authorize_claims(const Call *call, const Attempt *attempt, GError *
 /* Adds the folders that the new state writes to, checks them all, and keeps those that are new. */
 bool attempt_list_claims(EntityKind kind, Attempt *attempt, GError **error);
 
-/* Checks the new folders against those of others. */
+/* Checks the new folders against those of others: first for the plan, then under the lock. */
+bool attempt_plan_claims(const Call *call, Swap *swap, Attempt *attempt, GError **error);
 bool attempt_check_claims(const Call *call, DbConn *conn, Swap *swap, Attempt *attempt,
                           GError **error);
 

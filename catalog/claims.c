@@ -59,9 +59,35 @@ enum {
     " WHERE (claim.expires_ms IS NULL OR claim.expires_ms > $1)"
 /* clang-format on */
 
-/* Runs `start`, which ends in "prefix IN (", over the prefixes of the folder and all above it. */
-static DbRows *query_above(DbConn *conn, const char *start, const DbParam *first,
-                           const Location *folder, GError **error)
+/* A statement that is put together, with the values that it owns. */
+typedef struct {
+    GString *sql;
+    GArray *params; /* of DbParam, with a DB_END after them */
+    GStringChunk *texts;
+} Query;
+
+static void query_clear(Query *query)
+{
+    g_string_free(query->sql, true);
+    g_array_unref(query->params);
+    g_string_chunk_free(query->texts);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Query, query_clear)
+
+static const DbParam *params_of(const Query *query)
+{
+    return &g_array_index(query->params, DbParam, 0);
+}
+
+static void add_param(Query *query, DbParam param)
+{
+    if (param.text)
+        param.text = g_string_chunk_insert(query->texts, param.text);
+    g_array_append_val(query->params, param);
+}
+
+/* `start`, which ends in "prefix IN (", then the prefixes of the folder and all above it. */
+static Query with_prefixes(const char *start, const DbParam *first, const Location *folder)
 {
     g_autofree char *prefix = prefix_of(folder);
     g_autoptr(GPtrArray) above = g_ptr_array_new_with_free_func(g_free);
@@ -70,17 +96,59 @@ static DbRows *query_above(DbConn *conn, const char *start, const DbParam *first
     /* Padded with NULLs, so that few distinct statements are prepared. */
     g_ptr_array_set_size(above, (int)(above->len + 15) / 16 * 16);
 
-    g_autoptr(GString) sql = g_string_new(start);
-    g_autoptr(GArray) params = g_array_new(true, false, sizeof(DbParam));
+    Query query = { g_string_new(start), g_array_new(true, false, sizeof(DbParam)),
+                    g_string_chunk_new(1024) };
     for (; first->type != DB_END; first++)
-        g_array_append_vals(params, first, 1);
+        add_param(&query, *first);
     for (guint i = 0; i < above->len; i++) {
-        DbParam param = db_text(above->pdata[i]);
-        g_array_append_val(params, param);
-        g_string_append_printf(sql, "%s$%u", i ? ", " : "", params->len);
+        add_param(&query, db_text(above->pdata[i]));
+        g_string_append_printf(query.sql, "%s$%u", i ? ", " : "", query.params->len);
     }
-    g_string_append_printf(sql, ") LIMIT %d", MAX_HOLDERS);
-    return db_query_with(conn, sql->str, &g_array_index(params, DbParam, 0), error);
+    g_string_append_c(query.sql, ')');
+    return query;
+}
+
+static DbRows *query_above(DbConn *conn, const char *start, const DbParam *first,
+                           const Location *folder, GError **error)
+{
+    g_auto(Query) query = with_prefixes(start, first, folder);
+
+    g_string_append_printf(query.sql, " LIMIT %d", MAX_HOLDERS);
+    return db_query_with(conn, query.sql->str, params_of(&query), error);
+}
+
+/* Finds a row if the only claims in question are those that check_holder() passes over. */
+static Query vacancy(const Entity *namespace, const Location *folder)
+{
+    g_autofree char *prefix = prefix_of(folder);
+    g_autofree char *end = prefix_end(folder);
+    Query query = with_prefixes(
+        "SELECT 1 WHERE NOT EXISTS"
+        " (SELECT 1 FROM location_claim WHERE prefix >= $2 AND prefix < $3)"
+        " AND NOT EXISTS"
+        " (SELECT 1 FROM location_claim claim LEFT JOIN entity e ON e.id = claim.owner_id"
+        " WHERE (e.id IS NULL OR e.kind <> 'namespace' OR e.parent_id = $1) AND claim.prefix IN (",
+        DB_PARAMS(db_int(namespace->id), db_text(prefix), db_text(end)), folder);
+
+    g_string_append_c(query.sql, ')');
+    return query;
+}
+
+bool claims_find_vacant(Db *db, const Entity *namespace, const Location *folder, bool *vacant,
+                        GError **error)
+{
+    g_auto(Query) query = vacancy(namespace, folder);
+    g_autoptr(DbRows) rows = db_read_with(db, query.sql->str, params_of(&query), error);
+
+    *vacant = rows && db_row_count(rows) > 0;
+    return rows != NULL;
+}
+
+void claims_expect_vacant(DbConn *txn, const Entity *namespace, const Location *folder)
+{
+    g_auto(Query) query = vacancy(namespace, folder);
+
+    db_expect_with(txn, ERR_STALE, query.sql->str, params_of(&query));
 }
 
 /* Claims below the folder by byte range, then those above it by equality; both use the index. */

@@ -26,7 +26,15 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Takeover, takeover_clear)
 bool claims_check_table(const Call *call, DbConn *conn, const Resolved *at, const Location *folder,
                         ClaimOrigin origin, Takeover *takeover, GError **error);
 
-/* The same for a namespace under `parent`. `self` is its id, or 0 if it is new. */
+/*
+ * The usual case of that check, cheaply: a folder is vacant for a table in `namespace` if nothing
+ * overlaps it but the namespaces around it. The second call fails the transaction with ERR_STALE.
+ */
+bool claims_find_vacant(Db *db, const Entity *namespace, const Location *folder, bool *vacant,
+                        GError **error);
+void claims_expect_vacant(DbConn *txn, const Entity *namespace, const Location *folder);
+
+/* As claims_check_table(), for a namespace under `parent`. `self` is its id, or 0 if it is new. */
 bool claims_check_namespace(DbConn *conn, const Warehouse *warehouse, int64_t parent, int64_t self,
                             const Location *folder, ClaimOrigin origin, GError **error);
 

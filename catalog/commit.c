@@ -60,13 +60,9 @@ static bool plan(Call *call, Swap *swap, Attempt *attempt, GError **error)
     if (!changes_state(attempt))
         return true;
 
-    if (!attempt_list_claims(swap->kind, attempt, error))
+    if (!attempt_list_claims(swap->kind, attempt, error) ||
+        !attempt_plan_claims(call, swap, attempt, error))
         return false;
-    if (attempt->claims->len > 0) {
-        g_autoptr(DbConn) conn = db_connect(call->service->db, error);
-        if (!conn || !attempt_check_claims(call, conn, swap, attempt, error))
-            return false;
-    }
     if (swap->offers_access && !plan_access(call, swap, attempt, error))
         return false;
     if (attempt->registered_as)
@@ -88,7 +84,8 @@ static bool write_file(Attempt *attempt, GError **error)
     /* A staged table gets no file, but DuckDB writes manifests only into a folder that exists. */
     if (attempt->staged)
         return storage_make_parent(storage, attempt->file.location, error);
-    if (!storage_create(storage, attempt->file.location, attempt->content, error))
+    if (!storage_create(storage, attempt->file.location, attempt->content, attempt->file.sha256,
+                        error))
         return false;
     attempt->written_to = g_steal_pointer(&storage);
     return true;
@@ -122,6 +119,23 @@ static bool confirm(Call *call, DbConn *txn, Swap *swap, Attempt *attempt, GErro
     if (!then->namespace && !namespace_create_missing(call, txn, then, swap->id->namespace, error))
         return false;
     return attempt_check_claims(call, txn, swap, attempt, error);
+}
+
+/* The same for an uncontested table, without a round trip while the lock is held. */
+static void expect_uncontested(DbConn *txn, const Swap *swap, const Attempt *attempt)
+{
+    const Entity *catalog = attempt->at->warehouse->entity;
+    const Entity *namespace = attempt->at->namespace;
+
+    db_expect(txn, ERR_STALE,
+              "SELECT 1 FROM entity c, entity n"
+              " WHERE c.id = $1 AND c.version = $2 AND n.id = $3 AND n.version = $4 AND NOT EXISTS"
+              " (SELECT 1 FROM entity WHERE parent_id = $3 AND name_class = $5 AND name = $6)",
+              db_int(catalog->id), db_int(catalog->version), db_int(namespace->id),
+              db_int(namespace->version), db_text(kinds[swap->kind].name_class),
+              db_text(swap->id->name));
+    for (guint i = 0; i < attempt->claims->len; i++)
+        claims_expect_vacant(txn, namespace, attempt->claims->pdata[i]);
 }
 
 static void replace_text(char **field, const char *text)
@@ -161,7 +175,9 @@ static bool write_structure(Call *call, DbConn *txn, Swap *swap, Attempt *attemp
 {
     bool is_new = !attempt->at->leaf;
 
-    if (!confirm(call, txn, swap, attempt, error))
+    if (attempt->uncontested)
+        expect_uncontested(txn, swap, attempt);
+    else if (!confirm(call, txn, swap, attempt, error))
         return false;
     if (attempt->staged) {
         for (guint i = 0; i < attempt->claims->len; i++)
@@ -248,8 +264,11 @@ static bool store(Call *call, Swap *swaps, Attempt *attempts, size_t count, bool
                   GError **error)
 {
     bool structural = false;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         structural |= changes_structure(&attempts[i]);
+        /* A transaction's tables may contest each other's folders, which no plan has seen. */
+        attempts[i].uncontested &= count == 1;
+    }
 
     g_autoptr(DbConn) txn =
         db_begin(call->service->db, structural ? DB_LOCK_STRUCTURE : DB_LOCK_ROWS, error);

@@ -25,6 +25,7 @@ typedef struct {
     json_t *config; /* members to set in the row's own, if any */
 
     /* The commit's own. */
+    bool uncontested;    /* a new table, all of whose folders were vacant */
     json_t *access;      /* for the answer */
     GBytes *content;     /* of the new file, if there is one to write */
     Storage *written_to; /* set once that file exists */

@@ -51,15 +51,11 @@ static Resolved *read_resolved(const Call *call, const DbRows *rows, GError **er
 Resolved *resolve(Call *call, DbConn *conn, const char *namespace, EntityKind kind,
                   const char *name, GError **error)
 {
-    g_autoptr(DbConn) borrowed = NULL;
-    if (!conn)
-        conn = borrowed = db_connect(call->service->db, error);
-    if (!conn)
-        return NULL;
-
-    g_autoptr(DbRows) rows = db_query(conn, error, resolve_sql, db_int(call->realm->entity->id),
-                                      db_text(call->catalog_name), db_text(namespace),
-                                      db_text(kinds[kind].name_class), db_text(name));
+    const DbParam *params =
+        DB_PARAMS(db_int(call->realm->entity->id), db_text(call->catalog_name), db_text(namespace),
+                  db_text(kinds[kind].name_class), db_text(name));
+    g_autoptr(DbRows) rows = conn ? db_query_with(conn, resolve_sql, params, error)
+                                  : db_read_with(call->service->db, resolve_sql, params, error);
     if (!rows)
         return NULL;
     if (db_row_count(rows) == 0)

@@ -3,12 +3,14 @@
 #include "base/lock.h"
 #include "base/metrics.h"
 #include "db/driver.h"
+#include "db/shared_reads.h"
 
 #define POOL_SIZE 16
 
 struct Db {
     const Driver *driver;
     char *address;
+    SharedReads *reads;
 
     pthread_mutex_t mutex; /* protects the pool */
     pthread_cond_t slot_freed;
@@ -34,6 +36,7 @@ static Db *db_open(const Driver *driver, const char *address, GError **error)
 
     db->driver = driver;
     db->address = g_strdup(address);
+    db->reads = shared_reads_new(db);
     pthread_mutex_init(&db->mutex, NULL);
     pthread_cond_init(&db->slot_freed, NULL);
     pthread_mutex_init(&db->only_writer, NULL);
@@ -58,6 +61,7 @@ void db_close(Db *db)
     pthread_mutex_destroy(&db->mutex);
     pthread_cond_destroy(&db->slot_freed);
     pthread_mutex_destroy(&db->only_writer);
+    shared_reads_free(db->reads);
     g_free(db->address);
     g_free(db);
 }
@@ -147,17 +151,25 @@ static void enqueue(DbConn *conn, Statement statement, const DbParam *params)
     g_array_append_val(conn->queue, statement);
 }
 
-static DbRows *run_queue(DbConn *conn, GError **error)
+void db_queue_query(DbConn *conn, const char *sql, const DbParam *params, DbRows **rows)
+{
+    enqueue(conn, (Statement){ .sql = sql, .rows = rows }, params);
+}
+
+bool db_send_queue(DbConn *conn, GError **error)
 {
     const Statement *batch = &g_array_index(conn->queue, Statement, 0);
-    DbRows *rows = conn->db->driver->run(conn->session, batch, conn->queue->len, error);
+    bool done = conn->db->driver->run(conn->session, batch, conn->queue->len, error);
 
+    for (guint i = 0; !done && i < conn->queue->len; i++)
+        if (batch[i].rows)
+            g_clear_pointer(batch[i].rows, db_rows_free);
     g_array_set_size(conn->queue, 0);
     g_string_chunk_clear(conn->text);
     /* A failed transaction must not go on: what remains of it would commit without its start. */
-    if (!rows)
+    if (!done)
         conn->in_transaction = false;
-    return rows;
+    return done;
 }
 
 DbConn *db_begin(Db *db, DbLock lock, GError **error)
@@ -187,15 +199,20 @@ bool db_commit(DbConn *txn, GError **error)
     g_assert(txn->in_transaction);
     txn->in_transaction = false;
     enqueue(txn, (Statement){ .kind = STATEMENT_COMMIT, .sql = "COMMIT" }, DB_PARAMS());
-
-    g_autoptr(DbRows) rows = run_queue(txn, error);
-    return rows != NULL;
+    return db_send_queue(txn, error);
 }
 
 DbRows *db_query_with(DbConn *conn, const char *sql, const DbParam *params, GError **error)
 {
-    enqueue(conn, (Statement){ .sql = sql }, params);
-    return run_queue(conn, error);
+    DbRows *rows = NULL;
+
+    db_queue_query(conn, sql, params, &rows);
+    return db_send_queue(conn, error) ? rows : NULL;
+}
+
+DbRows *db_read_with(Db *db, const char *sql, const DbParam *params, GError **error)
+{
+    return shared_reads_run(db->reads, sql, params, error);
 }
 
 void db_write_with(DbConn *txn, const char *sql, const DbParam *params)
@@ -208,6 +225,12 @@ void db_guard_with(DbConn *txn, ErrorCode code, const char *sql, const DbParam *
 {
     g_assert(txn->in_transaction);
     enqueue(txn, (Statement){ .kind = STATEMENT_GUARD, .guard_code = code, .sql = sql }, params);
+}
+
+void db_expect_with(DbConn *txn, ErrorCode code, const char *sql, const DbParam *params)
+{
+    g_assert(txn->in_transaction);
+    enqueue(txn, (Statement){ .kind = STATEMENT_EXPECT, .guard_code = code, .sql = sql }, params);
 }
 
 bool db_scan(DbConn *conn, const char *sql, DbVisitor *visit, void *data, GError **error)

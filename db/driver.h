@@ -12,6 +12,7 @@
 typedef enum {
     STATEMENT_PLAIN,
     STATEMENT_GUARD,  /* must change a row */
+    STATEMENT_EXPECT, /* must find a row */
     STATEMENT_COMMIT, /* comes last in its batch */
 } StatementKind;
 
@@ -21,6 +22,7 @@ typedef struct {
     const char *sql;
     DbParam *params;
     int param_count;
+    DbRows **rows; /* receives the result, if that is wanted */
 } Statement;
 
 typedef struct {
@@ -43,10 +45,10 @@ typedef struct {
     bool (*is_alive)(void *session);
 
     /*
-     * Runs the statements in order until one fails, and returns the last one's rows. A failure
-     * is ERR_OUTCOME_UNKNOWN if a COMMIT among them may have taken effect.
+     * Runs the statements in order until one fails. A failure is ERR_OUTCOME_UNKNOWN if a COMMIT
+     * among them may have taken effect.
      */
-    DbRows *(*run)(void *session, const Statement *batch, size_t count, GError **error);
+    bool (*run)(void *session, const Statement *batch, size_t count, GError **error);
 
     /* As db_scan(). */
     bool (*scan)(void *session, const char *sql, DbVisitor *visit, void *data, GError **error);
@@ -60,7 +62,11 @@ extern const Driver sqlite_driver;
 
 const Driver *db_driver(const DbConn *conn);
 
-/* The error of a guard that changed no row. */
+/* Several queries in one round trip. Sending fills in each `rows`, or after a failure none. */
+void db_queue_query(DbConn *conn, const char *sql, const DbParam *params, DbRows **rows);
+bool db_send_queue(DbConn *conn, GError **error);
+
+/* The error of a guard or an expectation that met no row. */
 static inline bool fail_guard(const Statement *guard, GError **error)
 {
     return fail(error, guard->guard_code, "Another request made a conflicting change first");

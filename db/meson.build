@@ -5,5 +5,6 @@ sources += files(
   'postgres.c',
   'rows.c',
   'serial.c',
+  'shared_reads.c',
   'sqlite.c',
 )

@@ -100,11 +100,13 @@ static bool session_is_alive(void *data)
 }
 
 /*
- * A pipeline runs on to its COMMIT unless a statement raises an error, so a guard that changes
- * no row is made to divide by zero.
+ * A pipeline runs on to its COMMIT unless a statement raises an error, so a guard or an
+ * expectation that meets no row is made to divide by zero.
  */
 static char *statement_text(const Statement *statement)
 {
+    if (statement->kind == STATEMENT_EXPECT)
+        return g_strdup_printf("SELECT 1 / count(*) FROM (%s) found", statement->sql);
     if (statement->kind != STATEMENT_GUARD)
         return g_strdup(statement->sql);
     return g_strdup_printf("WITH changed AS (%s RETURNING 1) SELECT 1 / count(*) FROM changed",
@@ -222,7 +224,8 @@ static void describe_failure(const Statement *statement, const PGresult *result,
     /* Only the primary message: the detail quotes rows, which may hold keys. */
     const char *message = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
 
-    if (statement->kind == STATEMENT_GUARD && g_strcmp0(state, DIVISION_BY_ZERO) == 0)
+    if ((statement->kind == STATEMENT_GUARD || statement->kind == STATEMENT_EXPECT) &&
+        g_strcmp0(state, DIVISION_BY_ZERO) == 0)
         fail_guard(statement, error);
     else
         fail(error, state && statement->kind != STATEMENT_COMMIT ? ERR_DATABASE : unsure,
@@ -230,10 +233,9 @@ static void describe_failure(const Statement *statement, const PGresult *result,
 }
 
 /* Reads every result, even after a failure, so that the session is left ready. */
-static DbRows *read_results(Session *session, const GArray *sent, ErrorCode unsure, GError **error)
+static bool read_results(Session *session, const GArray *sent, ErrorCode unsure, GError **error)
 {
     g_autoptr(GError) failure = NULL;
-    g_autoptr(DbRows) rows = NULL;
 
     for (guint i = 0; i < sent->len && !session->broken; i++) {
         const Message *message = &g_array_index(sent, Message, i);
@@ -246,26 +248,26 @@ static DbRows *read_results(Session *session, const GArray *sent, ErrorCode unsu
             describe_failure(message->statement, result, unsure, failure ? NULL : &failure);
             if (message->prepares)
                 g_hash_table_remove(session->prepared, message->prepares);
-        } else if (i == sent->len - 1) {
-            rows = copy_rows(result);
+        } else if (!message->prepares && message->statement->rows) {
+            *message->statement->rows = copy_rows(result);
         }
     }
 
     g_autoptr(PGresult) end = session->broken ? NULL : next_result(session);
     session->broken = PQresultStatus(end) != PGRES_PIPELINE_SYNC;
     if (!failure)
-        return g_steal_pointer(&rows);
+        return true;
     g_propagate_error(error, g_steal_pointer(&failure));
-    return NULL;
+    return false;
 }
 
-static DbRows *session_run(void *data, const Statement *batch, size_t count, GError **error)
+static bool session_run(void *data, const Statement *batch, size_t count, GError **error)
 {
     Session *session = data;
     ErrorCode unsure =
         batch[count - 1].kind == STATEMENT_COMMIT ? ERR_OUTCOME_UNKNOWN : ERR_DATABASE;
     if (session->broken)
-        return fail_null(error, ERR_DATABASE, "PostgreSQL: the connection was lost");
+        return fail(error, ERR_DATABASE, "PostgreSQL: the connection was lost");
 
     g_autoptr(GArray) sent = g_array_new(false, false, sizeof(Message));
     g_array_set_clear_func(sent, message_clear);
@@ -274,10 +276,8 @@ static DbRows *session_run(void *data, const Statement *batch, size_t count, GEr
     bool sending = true;
     for (size_t i = 0; i < count && sending; i++)
         sending = send_statement(session, &batch[i], sent);
-    if (!sending || !PQpipelineSync(session->conn)) {
-        fail_connection(session, unsure, error);
-        return NULL;
-    }
+    if (!sending || !PQpipelineSync(session->conn))
+        return fail_connection(session, unsure, error);
     return read_results(session, sent, unsure, error);
 }
 
@@ -289,12 +289,12 @@ static bool session_scan(void *data, const char *sql, DbVisitor *visit, void *co
     unsigned name = session->names_used++;
     g_autofree char *declare = g_strdup_printf("DECLARE c%u NO SCROLL CURSOR FOR %s", name, sql);
     g_autofree char *fetch = g_strdup_printf("FETCH %d FROM c%u", SCAN_ROWS, name);
-    g_autoptr(DbRows) declared = session_run(session, &(Statement){ .sql = declare }, 1, error);
 
-    for (bool going = declared != NULL; going;) {
-        g_autoptr(DbRows) rows = session_run(session, &(Statement){ .sql = fetch }, 1, error);
+    for (bool going = session_run(session, &(Statement){ .sql = declare }, 1, error); going;) {
+        g_autoptr(DbRows) rows = NULL;
 
-        going = rows && visit(rows, context, error);
+        going = session_run(session, &(Statement){ .sql = fetch, .rows = &rows }, 1, error) &&
+                visit(rows, context, error);
         if (going && db_row_count(rows) < SCAN_ROWS)
             return true;
     }
@@ -305,10 +305,8 @@ static bool session_roll_back(void *data)
 {
     Session *session = data;
 
-    if (!session->broken && PQtransactionStatus(session->conn) != PQTRANS_IDLE) {
-        g_autoptr(DbRows) rows = session_run(session, &(Statement){ .sql = "ROLLBACK" }, 1, NULL);
-        return rows && !session->broken;
-    }
+    if (!session->broken && PQtransactionStatus(session->conn) != PQTRANS_IDLE)
+        return session_run(session, &(Statement){ .sql = "ROLLBACK" }, 1, NULL) && !session->broken;
     return !session->broken;
 }
 

@@ -8,7 +8,7 @@ struct DbRows {
 
 DbRows *db_rows_new(size_t columns)
 {
-    DbRows *rows = g_new0(DbRows, 1);
+    DbRows *rows = g_atomic_rc_box_new0(DbRows);
 
     rows->columns = columns;
     rows->values = g_ptr_array_sized_new((guint)columns);
@@ -21,11 +21,22 @@ void db_rows_add(DbRows *rows, const char *value)
     g_ptr_array_add(rows->values, value ? g_string_chunk_insert(rows->text, value) : NULL);
 }
 
-void db_rows_free(DbRows *rows)
+static void rows_clear(void *data)
 {
+    DbRows *rows = data;
+
     g_ptr_array_unref(rows->values);
     g_string_chunk_free(rows->text);
-    g_free(rows);
+}
+
+DbRows *db_rows_ref(DbRows *rows)
+{
+    return g_atomic_rc_box_acquire(rows);
+}
+
+void db_rows_free(DbRows *rows)
+{
+    g_atomic_rc_box_release_full(rows, rows_clear);
 }
 
 size_t db_row_count(const DbRows *rows)

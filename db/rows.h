@@ -1,4 +1,4 @@
-/* The result of a query, which outlives its connection. */
+/* The result of a query, which outlives its connection. Threads may share it. */
 #pragma once
 
 #include <glib.h>
@@ -6,6 +6,7 @@
 
 typedef struct DbRows DbRows;
 
+DbRows *db_rows_ref(DbRows *rows);
 void db_rows_free(DbRows *rows);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DbRows, db_rows_free)
 

@@ -98,11 +98,11 @@ static bool execute(sqlite3_stmt *prepared, const Statement *statement, DbRows *
     return step(prepared, rows, SIZE_MAX) == SQLITE_DONE;
 }
 
-static DbRows *run_one(Session *session, const Statement *statement, GError **error)
+static bool run_one(Session *session, const Statement *statement, GError **error)
 {
     sqlite3_stmt *prepared = prepare(session, statement->sql);
     if (!prepared)
-        return fail_null(error, ERR_DATABASE, "SQLite: %s", sqlite3_errmsg(session->handle));
+        return fail(error, ERR_DATABASE, "SQLite: %s", sqlite3_errmsg(session->handle));
 
     g_autoptr(DbRows) rows = db_rows_new((size_t)sqlite3_column_count(prepared));
     bool done = execute(prepared, statement, rows);
@@ -110,22 +110,23 @@ static DbRows *run_one(Session *session, const Statement *statement, GError **er
         /* A commit whose sync failed may still be found in the log after a restart. */
         ErrorCode code = statement->kind == STATEMENT_COMMIT ? ERR_OUTCOME_UNKNOWN : ERR_DATABASE;
         fail(error, code, "SQLite: %s", sqlite3_errmsg(session->handle));
-    } else if (statement->kind == STATEMENT_GUARD && sqlite3_changes(session->handle) == 0) {
+    } else if ((statement->kind == STATEMENT_GUARD && sqlite3_changes(session->handle) == 0) ||
+               (statement->kind == STATEMENT_EXPECT && db_row_count(rows) == 0)) {
         done = fail_guard(statement, error);
+    } else if (statement->rows) {
+        *statement->rows = g_steal_pointer(&rows);
     }
     sqlite3_reset(prepared);
     sqlite3_clear_bindings(prepared);
-    return done ? g_steal_pointer(&rows) : NULL;
+    return done;
 }
 
-static DbRows *session_run(void *session, const Statement *batch, size_t count, GError **error)
+static bool session_run(void *session, const Statement *batch, size_t count, GError **error)
 {
-    for (size_t i = 0; i + 1 < count; i++) {
-        g_autoptr(DbRows) rows = run_one(session, &batch[i], error);
-        if (!rows)
-            return NULL;
-    }
-    return run_one(session, &batch[count - 1], error);
+    for (size_t i = 0; i < count; i++)
+        if (!run_one(session, &batch[i], error))
+            return false;
+    return true;
 }
 
 static bool session_scan(void *data, const char *sql, DbVisitor *visit, void *context,

@@ -54,6 +54,8 @@ static Reply *reply_snapshots(const TableState *state, bool refs_only)
     *after = ',';
 
     Reply *reply = reply_spliced(before->str, json, after);
+    if (!refs_only)
+        reply->middle = metadata_ref(state->metadata);
     if (state->file) {
         g_autofree char *etag = etag_of(state, refs_only);
         reply_add_header(reply, "ETag", etag);

@@ -67,6 +67,7 @@ void reply_free(Reply *reply)
 {
     g_ptr_array_unref(reply->parts);
     g_ptr_array_unref(reply->headers);
+    g_clear_pointer(&reply->middle, metadata_unref);
     g_free(reply);
 }
 
@@ -134,7 +135,20 @@ Reply *reply_error(const GError *error)
     return reply;
 }
 
-void reply_gzip(Reply *reply)
+/* Many loads share one document, so it is compressed only for the first. */
+static void gzip_around_middle(Reply *reply)
+{
+    const GzipPart *middle = metadata_gzip(reply->middle);
+    GBytes *head = gzip_head(reply->parts->pdata[0]);
+    GBytes *tail = gzip_tail(reply->parts->pdata[0], middle, reply->parts->pdata[2]);
+
+    g_ptr_array_set_size(reply->parts, 0);
+    g_ptr_array_add(reply->parts, head);
+    g_ptr_array_add(reply->parts, g_bytes_ref(middle->blocks));
+    g_ptr_array_add(reply->parts, tail);
+}
+
+static void gzip_whole(Reply *reply)
 {
     g_autoptr(GByteArray) body = g_byte_array_new();
 
@@ -142,10 +156,22 @@ void reply_gzip(Reply *reply)
         GBytes *part = reply->parts->pdata[i];
         g_byte_array_append(body, g_bytes_get_data(part, NULL), (guint)g_bytes_get_size(part));
     }
-    if (body->len < MIN_GZIP_BYTES)
-        return;
     g_ptr_array_set_size(reply->parts, 0);
     g_ptr_array_add(reply->parts, codec_compress(CODEC_GZIP, body->data, body->len));
+}
+
+void reply_gzip(Reply *reply)
+{
+    size_t size = 0;
+
+    for (guint i = 0; i < reply->parts->len; i++)
+        size += g_bytes_get_size(reply->parts->pdata[i]);
+    if (size < MIN_GZIP_BYTES)
+        return;
+    if (reply->middle)
+        gzip_around_middle(reply);
+    else
+        gzip_whole(reply);
     reply_add_header(reply, "Content-Encoding", "gzip");
 }
 

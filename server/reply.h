@@ -4,12 +4,14 @@
 #include <microhttpd.h>
 
 #include "base/json.h"
+#include "iceberg/metadata/metadata.h"
 
 typedef struct {
     unsigned status;
     const char *type;   /* of the body; JSON unless it is changed */
     GPtrArray *parts;   /* of GBytes, which the body is made of; at most three */
     GPtrArray *headers; /* names and values in turn */
+    Metadata *middle;   /* if the second of three parts is its whole document */
 } Reply;
 
 /* With no body. */

@@ -70,12 +70,13 @@ GBytes *storage_read_range(const Storage *storage, const Location *file, uint64_
                                    : s3_read_range(storage->s3, file, offset, length, error);
 }
 
-bool storage_create(const Storage *storage, const Location *file, GBytes *content, GError **error)
+bool storage_create(const Storage *storage, const Location *file, GBytes *content,
+                    const char *sha256, GError **error)
 {
     if (!admit(storage, file, error))
         return false;
     return location_is_local(file) ? local_create(storage->roots, file, content, error)
-                                   : s3_create(storage->s3, file, content, error);
+                                   : s3_create(storage->s3, file, content, sha256, error);
 }
 
 bool storage_make_parent(const Storage *storage, const Location *file, GError **error)

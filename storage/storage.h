@@ -36,9 +36,10 @@ GBytes *storage_read_range(const Storage *storage, const Location *file, uint64_
 
 /*
  * Writes a new file, whose name must be unique. On success it survives a power cut. After a failure
- * it may still appear later, as an orphan.
+ * it may still appear later, as an orphan. `sha256` is NULL, or saves hashing the content again.
  */
-bool storage_create(const Storage *storage, const Location *file, GBytes *content, GError **error);
+bool storage_create(const Storage *storage, const Location *file, GBytes *content,
+                    const char *sha256, GError **error);
 
 /* Makes the folders above `file`, for a client that writes beside it and makes none itself. */
 bool storage_make_parent(const Storage *storage, const Location *file, GError **error);

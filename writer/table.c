@@ -200,7 +200,7 @@ void new_files_free(NewFiles *files)
 
 bool new_files_create(NewFiles *files, const Location *file, GBytes *content, GError **error)
 {
-    if (!storage_create(files->storage, file, content, error))
+    if (!storage_create(files->storage, file, content, NULL, error))
         return false;
     g_ptr_array_add(files->locations, location_ref(file));
     return true;

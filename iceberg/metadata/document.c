@@ -1,7 +1,11 @@
 #include "iceberg/metadata/document.h"
 
+#include "base/lock.h"
+
 /* Jansson's tree takes about this many times the size of its text. */
 #define TREE_BYTES_PER_BYTE 10
+/* And real metadata compresses at least this well. */
+#define BYTES_PER_GZIP_BYTE 4
 
 const char *const list_names[LIST_COUNT] = { "snapshots", "snapshot-log", "metadata-log" };
 
@@ -11,6 +15,7 @@ Metadata *document_new(MetadataKind kind)
 
     metadata->kind = kind;
     metadata->head = json_object();
+    pthread_mutex_init(&metadata->gzip_mutex, NULL);
     metadata->by_id = g_array_new(false, false, sizeof(SnapshotPosition));
     for (ListId id = 0; id < LIST_COUNT; id++)
         metadata->lists[id] = g_array_new(false, false, sizeof(ListEntry));
@@ -22,6 +27,8 @@ static void document_clear(void *data)
     Metadata *metadata = data;
 
     g_bytes_unref(metadata->json);
+    g_clear_pointer(&metadata->gzip, gzip_part_free);
+    pthread_mutex_destroy(&metadata->gzip_mutex);
     json_decref(metadata->head);
     g_array_unref(metadata->by_id);
     for (ListId id = 0; id < LIST_COUNT; id++)
@@ -130,6 +137,16 @@ GBytes *metadata_json(const Metadata *metadata)
     return metadata->json;
 }
 
+const GzipPart *metadata_gzip(const Metadata *metadata)
+{
+    Metadata *shared = (Metadata *)metadata;
+    LOCK_GUARD(&shared->gzip_mutex);
+
+    if (!shared->gzip)
+        shared->gzip = gzip_part_new(shared->json);
+    return shared->gzip;
+}
+
 GBytes *metadata_json_refs_only(const Metadata *metadata)
 {
     if (metadata->kind == METADATA_VIEW)
@@ -181,7 +198,8 @@ size_t metadata_footprint(const Metadata *metadata)
 
     for (ListId id = 0; id < LIST_COUNT; id++)
         index_size += metadata->lists[id]->len * sizeof(ListEntry);
-    return sizeof *metadata + size + head_size * TREE_BYTES_PER_BYTE + index_size;
+    return sizeof *metadata + size + size / BYTES_PER_GZIP_BYTE + head_size * TREE_BYTES_PER_BYTE +
+           index_size;
 }
 
 size_t metadata_snapshot_count(const Metadata *metadata)

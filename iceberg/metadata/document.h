@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <pthread.h>
+
 #include "iceberg/metadata/metadata.h"
 
 /* Java and Rust refuse metadata whose times run backwards by more than this. */
@@ -37,6 +39,8 @@ struct Metadata {
     json_t *head;              /* shares values with earlier and later states */
     GArray *lists[LIST_COUNT]; /* of ListEntry, pointing into `json`; empty in a view */
     GArray *by_id;             /* of SnapshotPosition, sorted */
+    pthread_mutex_t gzip_mutex;
+    GzipPart *gzip; /* of `json`, once it has been asked for */
 };
 
 /* With an empty head and lists, and no `json` yet. */

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "iceberg/gzip_part.h"
 
 typedef enum {
     METADATA_TABLE,
@@ -26,6 +27,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Metadata, metadata_unref)
 
 /* The whole document: what is stored in the file and sent to clients. */
 GBytes *metadata_json(const Metadata *metadata);
+
+/* The same, compressed on first use. */
+const GzipPart *metadata_gzip(const Metadata *metadata);
 
 /* A new document with only the snapshots that refs point at, for `snapshots=refs`. */
 GBytes *metadata_json_refs_only(const Metadata *metadata);

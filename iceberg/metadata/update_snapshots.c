@@ -24,14 +24,16 @@ void draft_append(Draft *draft, ListId list, const json_t *value)
 
 ListEntry *draft_find_snapshot(const Draft *draft, int64_t id)
 {
+    const GArray *snapshots = draft->lists[LIST_SNAPSHOTS];
+    size_t position;
+
+    if (draft->base && document_find_snapshot(draft->base, id, &position) &&
+        list_at(snapshots, position)->text)
+        return list_at(snapshots, position);
+
     const json_t *added = json_object_get(draft->added_snapshots, ID_KEY(id));
-    size_t position = json_integer_value(added);
-
-    if (!added && !(draft->base && document_find_snapshot(draft->base, id, &position)))
-        return NULL;
-
-    ListEntry *entry = list_at(draft->lists[LIST_SNAPSHOTS], position);
-    return entry->text ? entry : NULL;
+    ListEntry *entry = added ? list_at(snapshots, json_integer_value(added)) : NULL;
+    return entry && entry->text ? entry : NULL;
 }
 
 /* The rule, and the reason for it, are at the top of logs.c. */

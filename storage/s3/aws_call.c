@@ -69,7 +69,7 @@ static json_t *signed_headers(const AwsCall *call, const char *path, const char 
 
     size_t size = 0;
     const void *body = call->body ? g_bytes_get_data(call->body, &size) : NULL;
-    g_autofree char *hash = sha256_hex(size ? body : "", size);
+    g_autofree char *hash = g_strdup(call->body_sha256) ?: sha256_hex(size ? body : "", size);
     const SigV4Request request = { call->service, call->region, call->method, path, query, hash };
     json_object_set_new(headers, "host", json_string(strstr(call->origin, "://") + strlen("://")));
     json_object_set_new(headers, "x-amz-content-sha256", json_string(hash));

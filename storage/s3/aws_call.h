@@ -24,7 +24,8 @@ typedef struct {
     const json_t *query;
     const json_t *headers; /* with lower-case names */
     GBytes *body;
-    size_t max_bytes; /* of the answer; 0 for that of a small document */
+    const char *body_sha256; /* if it is known */
+    size_t max_bytes;        /* of the answer; 0 for that of a small document */
 } AwsCall;
 
 /*

@@ -1,5 +1,7 @@
 #include "storage/s3/objects.h"
 
+#include <zlib.h>
+
 #include "storage/s3/address.h"
 #include "storage/s3/element.h"
 
@@ -83,7 +85,7 @@ GBytes *s3_read_range(const S3Store *store, const Location *file, uint64_t offse
     return g_steal_pointer(&bytes);
 }
 
-/* S3 wants a checksum with a bulk delete, and with an upload to a bucket that locks objects. */
+/* S3 wants a checksum with a bulk delete, and some stores take only this one there. */
 static json_t *content_md5(GBytes *body)
 {
     unsigned char digest[16];
@@ -96,14 +98,28 @@ static json_t *content_md5(GBytes *body)
     return json_string(text);
 }
 
+/* A bucket that locks objects wants one with an upload too. AWS's SDKs send this, the fastest. */
+static json_t *checksum_crc32(GBytes *body)
+{
+    uint32_t crc =
+        GUINT32_TO_BE((uint32_t)crc32_z(0, g_bytes_get_data(body, NULL), g_bytes_get_size(body)));
+    g_autofree char *text = g_base64_encode((const unsigned char *)&crc, sizeof crc);
+
+    return json_string(text);
+}
+
 /* Not conditional: several stores refuse If-None-Match, and a retry must be able to repeat it. */
-bool s3_create(const S3Store *store, const Location *file, GBytes *content, GError **error)
+bool s3_create(const S3Store *store, const Location *file, GBytes *content, const char *sha256,
+               GError **error)
 {
     g_autoptr(json_t) headers = json_pack(
-        "{s:s, s:o, s:s*, s:s*}", "content-type", "application/octet-stream", "content-md5",
-        content_md5(content), "x-amz-server-side-encryption", store->kms_key ? "aws:kms" : NULL,
+        "{s:s, s:s, s:o, s:s*, s:s*}", "content-type", "application/octet-stream",
+        "x-amz-sdk-checksum-algorithm", "CRC32", "x-amz-checksum-crc32", checksum_crc32(content),
+        "x-amz-server-side-encryption", store->kms_key ? "aws:kms" : NULL,
         "x-amz-server-side-encryption-aws-kms-key-id", store->kms_key);
-    const AwsCall call = { .method = "PUT", .headers = headers, .body = content };
+    const AwsCall call = {
+        .method = "PUT", .headers = headers, .body = content, .body_sha256 = sha256
+    };
     g_autoptr(GBytes) answer = call_object(store, file, call, "Cannot write", error);
 
     return answer != NULL;

@@ -7,7 +7,8 @@
 GBytes *s3_read(const S3Store *store, const Location *file, size_t limit, GError **error);
 GBytes *s3_read_range(const S3Store *store, const Location *file, uint64_t offset, size_t length,
                       GError **error);
-bool s3_create(const S3Store *store, const Location *file, GBytes *content, GError **error);
+bool s3_create(const S3Store *store, const Location *file, GBytes *content, const char *sha256,
+               GError **error);
 bool s3_delete(const S3Store *store, const Location *file, GError **error);
 
 /* Deletes up to a thousand files a request. The error names the first one that S3 refused. */
