@@ -1,7 +1,6 @@
 """The writer is a client of any catalog: here, of Iceberg's reference server."""
 
 import json
-import subprocess
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -9,7 +8,7 @@ import pytest
 from pyiceberg.catalog.rest import RestCatalog
 
 from tests.ingest.job import FOUR_STRINGS, Job, rss
-from tests.support.java import java_command
+from tests.support.java import reference_server
 
 pytestmark = [pytest.mark.jvm, pytest.mark.xdist_group("reference")]
 
@@ -22,12 +21,8 @@ class Reference:
 
 @pytest.fixture(scope="module")
 def reference(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("reference")
-    # A bare path, so every location that this catalog gives has no scheme.
-    arguments = f"jdbc:sqlite:{folder}/catalog.db", f"{folder}/warehouse"
-    command = java_command("kochab.ReferenceServer", *arguments)
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
-        yield Reference(process.stdout.readline().decode().rstrip("/\n"))
+    with reference_server(tmp_path_factory.mktemp("reference")) as uri:
+        yield Reference(uri)
 
 
 @pytest.fixture

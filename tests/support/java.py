@@ -4,6 +4,7 @@ import fcntl
 import functools
 import os
 import subprocess
+from contextlib import contextmanager
 
 from tests.support.program import ROOT
 
@@ -36,3 +37,13 @@ def java_command(main_class: str, *args: str) -> list[str]:
     """Tuned for a short life on a small machine."""
     options = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx1g"]
     return ["java", *options, "-cp", class_path(), main_class, *args]
+
+
+@contextmanager
+def reference_server(folder):
+    """Gives the URI of Iceberg's reference catalog, on `folder`/catalog.db and /warehouse."""
+    # A bare path, so every location that this catalog gives has no scheme.
+    arguments = f"jdbc:sqlite:{folder}/catalog.db", f"{folder}/warehouse"
+    command = java_command("kochab.ReferenceServer", *arguments)
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        yield process.stdout.readline().decode().rstrip("/\n")
