@@ -31,8 +31,10 @@ layers = [
   ['maintenance', ['catalog', 'storage', 'db', 'iceberg', 'base']],
   ['client', ['iceberg', 'base']],
   ['writer', ['client', 'storage', 'iceberg', 'base']],
+  ['importer', ['client', 'storage', 'db', 'iceberg', 'base']],
   ['server', ['catalog', 'auth', 'iceberg', 'base']],
-  ['cli', ['server', 'writer', 'client', 'maintenance', 'catalog', 'auth', 'storage', 'db', 'base']],
+  ['cli', ['server', 'importer', 'writer', 'client', 'maintenance',
+           'catalog', 'auth', 'storage', 'db', 'base']],
 ]
 
 root = include_directories('.')

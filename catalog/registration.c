@@ -69,10 +69,24 @@ static bool claim_external_file(const Call *call, Attempt *attempt, const Locati
     return true;
 }
 
+/* The swap is guarded by the version that was read with this pointer, so no commit slips between.
+ */
+static bool check_replaced(const Swap *swap, const Entity *present, GError **error)
+{
+    const char *expected = NULL;
+    if (!member_string(swap->request, "replaces", OPTIONAL, &expected, error))
+        return false;
+
+    return !expected || (present && g_strcmp0(present->metadata_location, expected) == 0) ||
+           fail(error, ERR_COMMIT_CONFLICT, "Requirement failed: %s is no longer at %s",
+                swap->id->name, expected);
+}
+
 bool registration_prepare(const Call *call, const Swap *swap, Attempt *attempt, GError **error)
 {
     const char *path = NULL;
-    if (!member_string(swap->request, "metadata-location", REQUIRED, &path, error))
+    if (!member_string(swap->request, "metadata-location", REQUIRED, &path, error) ||
+        !check_replaced(swap, attempt->at->leaf, error))
         return false;
 
     attempt->registered_as = path;

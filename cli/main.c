@@ -20,6 +20,7 @@ static const struct {
     { "table", command_table, "Inspect, repair and maintain a table" },
     { "audit", command_audit, "Show and follow the audit trail" },
     { "ingest", command_ingest, "Append the new entries of feeds to a table" },
+    { "import", command_import, "Move in from Polaris, a REST catalog or a SQL catalog" },
     { "config", command_config, "Print ready settings for a client" },
     { NULL },
 };

@@ -5,6 +5,7 @@ sources += files(
   'connection.c',
   'data_dir.c',
   'flags.c',
+  'import.c',
   'ingest.c',
   'output.c',
   'root_credentials.c',

@@ -15,6 +15,7 @@ struct RestClient {
     char *uri;
     char *credential;
     char *warehouse;
+    char *realm;
     char *authorization; /* the header's value; NULL until signed in */
     int64_t renew_at_ms;
     char *base; /* URI/v1/PREFIX; NULL until the settings are fetched */
@@ -49,6 +50,7 @@ void rest_client_free(RestClient *client)
     g_free(client->uri);
     g_free(client->credential);
     g_free(client->warehouse);
+    g_free(client->realm);
     g_free(client->authorization);
     g_free(client->base);
     g_free(client->prefix);
@@ -68,6 +70,12 @@ void rest_client_use_token(RestClient *client, const char *token)
     client->authorization = token ? g_strconcat("Bearer ", token, NULL) : NULL;
 }
 
+void rest_client_use_realm(RestClient *client, const char *realm)
+{
+    g_free(client->realm);
+    client->realm = g_strdup(realm);
+}
+
 static HttpResponse *send_once(RestClient *client, const Request *request, GError **error)
 {
     g_autoptr(GBytes) body =
@@ -76,6 +84,7 @@ static HttpResponse *send_once(RestClient *client, const Request *request, GErro
         { "Accept", "application/json" },
         { "Authorization", client->authorization },
         { "Content-Type", body ? request->content_type : NULL },
+        { "Polaris-Realm", client->realm },
         { "X-Iceberg-Access-Delegation", request->delegation },
     };
     const HttpRequest http = {
@@ -265,16 +274,24 @@ static json_t *call(RestClient *client, const char *method, const char *path, co
     return call_url(client, method, url, body, delegation, error);
 }
 
-json_t *rest_call_kochab(RestClient *client, const char *method, const char *path,
-                         const json_t *body, GError **error)
+json_t *rest_call_api(RestClient *client, const char *method, const char *path, const json_t *body,
+                      GError **error)
 {
     if (!g_str_has_suffix(client->uri, "/catalog"))
         return fail_null(error, ERR_USAGE,
                          "this command needs a Kochab server, whose URI ends in /api/catalog");
 
     g_autofree char *parent = g_path_get_dirname(client->uri);
-    g_autofree char *url = g_strconcat(parent, "/kochab/v1/", path, NULL);
+    g_autofree char *url = g_strconcat(parent, "/", path, NULL);
     return call_url(client, method, url, body, NULL, error);
+}
+
+json_t *rest_call_kochab(RestClient *client, const char *method, const char *path,
+                         const json_t *body, GError **error)
+{
+    g_autofree char *below_api = g_strconcat("kochab/v1/", path, NULL);
+
+    return rest_call_api(client, method, below_api, body, error);
 }
 
 char *rest_path_with_query(const char *path, const json_t *query)

@@ -21,6 +21,9 @@ void rest_client_trust(RestClient *client, const char *ca_file);
 /* For a client with no credential: sends this bearer token, which it cannot renew. May be NULL. */
 void rest_client_use_token(RestClient *client, const char *token);
 
+/* Names the realm, to a server that has several. May be NULL. */
+void rest_client_use_realm(RestClient *client, const char *realm);
+
 /*
  * Calls `path`, which is encoded and lies below /v1/{prefix}/, and gives the answer: an empty
  * object if it has no body. `body` may be NULL. An expired token is replaced, and a catalog that
@@ -35,6 +38,10 @@ json_t *rest_call(RestClient *client, const char *method, const char *path, cons
 /* The same for a `path` below /api/kochab/v1/, which only Kochab serves. */
 json_t *rest_call_kochab(RestClient *client, const char *method, const char *path,
                          const json_t *body, GError **error);
+
+/* The same for a `path` below /api/, as Polaris and Kochab lay out their APIs. */
+json_t *rest_call_api(RestClient *client, const char *method, const char *path, const json_t *body,
+                      GError **error);
 
 /* A new string: `path` with the members of `query`, an object of strings that may be NULL. */
 char *rest_path_with_query(const char *path, const json_t *query);

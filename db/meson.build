@@ -1,6 +1,7 @@
 libraries += [dependency('libpq', version: '>= 14'), dependency('sqlite3', version: '>= 3.35')]
 sources += files(
   'db.c',
+  'foreign.c',
   'migrations.c',
   'postgres.c',
   'rows.c',

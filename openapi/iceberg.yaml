@@ -162,7 +162,9 @@ paths:
     post:
       operationId: registerTable
       summary: Make a table of an existing metadata file
-      description: The file may be gzipped. The server deletes no file of a registered table.
+      description: >-
+        The file may be gzipped. The server deletes no file of a registered table. With `overwrite`,
+        Kochab's own member `replaces` names the file that the table must still be at, or it is 409.
       parameters:
         - $ref: '#/components/parameters/Idempotency-Key'
       requestBody:

@@ -10,6 +10,7 @@ sources += files(
   'management_routes.c',
   'oauth.c',
   'polaris_routes.c',
+  'rehearsal_routes.c',
   'reply.c',
   'request.c',
   'route.c',

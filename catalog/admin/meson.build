@@ -7,5 +7,6 @@ sources += files(
   'grants.c',
   'members.c',
   'named.c',
+  'rehearsal.c',
   'storage_config.c',
 )

@@ -1,0 +1,49 @@
+#include "db/foreign.h"
+
+#include <sqlite3.h>
+
+#include "db/driver.h"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3, sqlite3_close)
+
+static int add_row(void *data, int columns, char **values, char **names)
+{
+    DbRows **rows = data;
+
+    if (!*rows)
+        *rows = db_rows_new((size_t)columns);
+    for (int i = 0; i < columns; i++)
+        db_rows_add(*rows, values[i]);
+    return SQLITE_OK;
+}
+
+DbRows *db_read_foreign_sqlite(const char *path, const char *sql, GError **error)
+{
+    g_autoptr(sqlite3) handle = NULL;
+    if (sqlite3_open_v2(path, &handle, SQLITE_OPEN_READONLY, NULL) != SQLITE_OK)
+        return fail_null(error, ERR_UNAVAILABLE, "Cannot open %s: %s", path,
+                         sqlite3_errmsg(handle));
+
+    g_autoptr(DbRows) rows = NULL;
+    sqlite3_busy_timeout(handle, DB_TIMEOUT_MS);
+    int status = sqlite3_exec(handle, sql, add_row, &rows, NULL);
+    if (status != SQLITE_OK)
+        return fail_null(error, status == SQLITE_BUSY ? ERR_UNAVAILABLE : ERR_DATABASE,
+                         "SQLite: %s", sqlite3_errmsg(handle));
+    return rows ? g_steal_pointer(&rows) : db_rows_new(1);
+}
+
+DbRows *db_read_foreign_postgres(const char *url, const char *sql, GError **error)
+{
+    /* The driver's settings, such as the search path, are meant for our own schema. */
+    const Statement batch[] = { { .sql = "BEGIN READ ONLY" },
+                                { .sql = "RESET ALL" },
+                                { .sql = sql } };
+    void *session = postgres_driver.connect(url, error);
+    if (!session)
+        return NULL;
+
+    DbRows *rows = postgres_driver.run(session, batch, G_N_ELEMENTS(batch), error);
+    postgres_driver.disconnect(session);
+    return rows;
+}

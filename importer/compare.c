@@ -1,0 +1,85 @@
+#include "importer/compare.h"
+
+const char *principal_client_id(const Item *principal)
+{
+    return json_get_string(principal->body, "clientId") ?: principal->at.name;
+}
+
+static void compare_pointers(Item *item, const Pointer *theirs)
+{
+    const Pointer *ours = item->pointer;
+
+    if (pointer_equal(ours, theirs)) {
+        item->action = ACTION_PRESENT;
+    } else if (g_strcmp0(ours->uuid, theirs->uuid) != 0) {
+        item_decide(item, ACTION_SKIP, "the target has another by that name; rename one of them");
+    } else if (pointer_follows(theirs, ours)) {
+        item_decide(item, ACTION_KEEP, "it has moved on at the target");
+    } else if (pointer_follows(ours, theirs)) {
+        item_decide(item, ACTION_UPDATE, "it has moved on at the source");
+        item->request = json_pack("{ss ss sb ss}", "name", item->at.name, "metadata-location",
+                                  ours->text, "overwrite", true, "replaces", theirs->text);
+    } else {
+        item_decide(item, ACTION_SKIP,
+                    "it is at %s in the source and at %s in the target, and neither is known to "
+                    "follow the other; to take the source's, drop the target's without purge",
+                    ours->text, theirs->text);
+    }
+}
+
+static void compare_namespaces(Item *item, const Item *existing)
+{
+    const json_t *theirs = json_object_get(existing->body, "properties");
+    g_autoptr(json_t) missing = json_object();
+    const char *differing = NULL;
+    const char *key;
+    json_t *value;
+
+    json_object_foreach (json_object_get(item->body, "properties"), key, value) {
+        if (!json_object_get(theirs, key))
+            json_object_set(missing, key, value);
+        else if (!json_equal(json_object_get(theirs, key), value))
+            differing = key;
+    }
+    item->action = ACTION_PRESENT;
+    if (json_object_size(missing) > 0) {
+        item_decide(item, ACTION_UPDATE, "adds the properties that the target lacks");
+        item->request = json_pack("{sO}", "updates", missing);
+    } else if (differing) {
+        item_decide(item, ACTION_KEEP, "its property %s differs at the target", differing);
+    }
+}
+
+/* An import gives a principal its client id last, in the step that raises its version. */
+static void compare_principals(Item *item, const Item *existing, const Secrets *secrets)
+{
+    const char *client_id = principal_client_id(item);
+
+    if (item_is_built_in(item) || g_str_equal(client_id, principal_client_id(existing)))
+        item->action = ACTION_PRESENT;
+    else if (existing->version == 1 && secrets_find(secrets, item->at.name, client_id))
+        item_decide(item, ACTION_UPDATE, "an earlier run did not get to set its secret");
+    else
+        item_decide(item, ACTION_SKIP, "the target has one by that name with another client id");
+}
+
+void compare_item(Item *item, const Item *existing, const Secrets *secrets)
+{
+    ItemKind kind = item->at.kind;
+
+    if (existing->at.kind != kind)
+        item_decide(item, ACTION_SKIP, "the target has a %s by that name",
+                    item_kind_name(existing->at.kind));
+    else if (existing->action == ACTION_SKIP)
+        item_decide(item, ACTION_SKIP, "the target has one by that name, but %s", existing->reason);
+    else if (item->pointer)
+        compare_pointers(item, existing->pointer);
+    else if (kind == ITEM_NAMESPACE)
+        compare_namespaces(item, existing);
+    else if (kind == ITEM_PRINCIPAL)
+        compare_principals(item, existing, secrets);
+    else if (kind <= ITEM_POLICY && !json_equal(item->body, existing->body))
+        item_decide(item, ACTION_SKIP, "the target has one by that name that differs");
+    else
+        item->action = ACTION_PRESENT;
+}

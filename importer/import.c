@@ -1,0 +1,91 @@
+#include "importer/import.h"
+
+#include "base/http.h"
+#include "importer/apply.h"
+#include "importer/plan.h"
+
+static void apply_all(const ImportOptions *options, Inventory *plan, Remote *target,
+                      Secrets *secrets)
+{
+    g_autoptr(GPtrArray) changes = g_ptr_array_new();
+    for (guint i = 0; i < plan->items->len; i++)
+        if (((Item *)plan->items->pdata[i])->action <= ACTION_UPDATE)
+            g_ptr_array_add(changes, plan->items->pdata[i]);
+
+    for (guint i = 0; i < changes->len; i++) {
+        Item *item = changes->pdata[i];
+        g_autoptr(GError) error = NULL;
+
+        if (!plan_block(plan, item) && !apply_item(target, item, secrets, &error))
+            item_decide(item, ACTION_SKIP, "%s", error->message);
+        if (options->on_change)
+            options->on_change(item, i + 1, changes->len);
+    }
+}
+
+static bool is_unchanged(const Item *before, const Item *now)
+{
+    if (before->pointer)
+        return now->pointer && pointer_equal(before->pointer, now->pointer);
+    return before->body == now->body || json_equal(before->body, now->body);
+}
+
+static void check_item(Item *item, const Item *now)
+{
+    if (!now)
+        item_decide(item, ACTION_SKIP,
+                    "it left the source during the import, but is at the target");
+    else if (now->action == ACTION_SKIP)
+        item_decide(item, ACTION_SKIP, "at the source, after the import, %s", now->reason);
+    else if (!is_unchanged(item, now))
+        item_decide(
+            item, ACTION_SKIP,
+            "it changed at the source during the import; stop its writers and run this again");
+}
+
+/* Whatever a writer did at the source meanwhile is missing from the target. */
+static void check_source(const ImportOptions *options, Inventory *plan)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Inventory) now = source_read(options->source, options->on_read, &error);
+    if (!now) {
+        inventory_add_gap(plan, "changes during the import", NULL, error);
+        return;
+    }
+
+    for (guint i = 0; i < plan->items->len; i++) {
+        Item *item = plan->items->pdata[i];
+
+        if (item->action < ACTION_EXTRA)
+            check_item(item, inventory_find(now, item->key));
+    }
+    for (guint i = 0; i < now->items->len; i++) {
+        const Item *item = now->items->pdata[i];
+
+        if (!inventory_find(plan, item->key))
+            item_decide(inventory_mention(plan, item), ACTION_SKIP, "%s",
+                        item->reason ?: "it came to the source during the import; run this again");
+    }
+}
+
+Inventory *import_run(const ImportOptions *options, GError **error)
+{
+    const Endpoint *endpoint = &options->target;
+    g_autofree char *uri = http_url_without_credentials(endpoint->uri);
+    g_autofree char *name = g_strjoin(" ", uri, endpoint->realm, NULL);
+    g_autoptr(Secrets) secrets = secrets_open(options->secrets_path, name, error);
+    g_autoptr(Inventory) plan =
+        secrets ? source_read(options->source, options->on_read, error) : NULL;
+    if (!plan)
+        return NULL;
+
+    g_autoptr(Remote) target = remote_new(endpoint);
+    plan->progress = NULL;
+    if (!plan_make(plan, target, secrets, options->source->s3_settings, options->on_read, error))
+        return NULL;
+    if (options->apply) {
+        apply_all(options, plan, target, secrets);
+        check_source(options, plan);
+    }
+    return g_steal_pointer(&plan);
+}

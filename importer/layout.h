@@ -1,0 +1,11 @@
+/* The settings that let a catalog at the target take the source's tables where they lie. */
+#pragma once
+
+#include "importer/inventory.h"
+
+/*
+ * Decides the catalog's action and request, once its contents have theirs. A catalog that the
+ * target has already is only ever widened. Contents that no setting could admit are skipped.
+ * `s3_settings` are for a new catalog on S3 whose source has none.
+ */
+void layout_plan(Item *catalog, const Inventory *target, const json_t *s3_settings);

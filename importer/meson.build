@@ -1,0 +1,17 @@
+sources += files(
+  'apply.c',
+  'compare.c',
+  'import.c',
+  'inventory.c',
+  'layout.c',
+  'plan.c',
+  'pointer.c',
+  'read_contents.c',
+  'read_database.c',
+  'read_server.c',
+  'rehearsal.c',
+  'remote.c',
+  'secrets.c',
+  'source.c',
+  'warehouse_roots.c',
+)
