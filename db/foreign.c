@@ -35,15 +35,19 @@ DbRows *db_read_foreign_sqlite(const char *path, const char *sql, GError **error
 
 DbRows *db_read_foreign_postgres(const char *url, const char *sql, GError **error)
 {
+    DbRows *rows = NULL;
     /* The driver's settings, such as the search path, are meant for our own schema. */
-    const Statement batch[] = { { .sql = "BEGIN READ ONLY" },
-                                { .sql = "RESET ALL" },
-                                { .sql = sql } };
+    const Statement batch[] = {
+        { .sql = "BEGIN READ ONLY" },
+        { .sql = "RESET ALL" },
+        { .sql = sql, .rows = &rows },
+    };
     void *session = postgres_driver.connect(url, error);
     if (!session)
         return NULL;
 
-    DbRows *rows = postgres_driver.run(session, batch, G_N_ELEMENTS(batch), error);
+    if (!postgres_driver.run(session, batch, G_N_ELEMENTS(batch), error))
+        g_clear_pointer(&rows, db_rows_free);
     postgres_driver.disconnect(session);
     return rows;
 }
