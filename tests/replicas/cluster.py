@@ -1,0 +1,86 @@
+"""Three replicas on one PostgreSQL and one MinIO, and the ways of breaking them."""
+
+import hashlib
+import json
+from contextlib import ExitStack
+from pathlib import Path
+
+import requests
+
+from tests.replicas.history import History, Stored, marks_in
+from tests.support.minio import Minio
+from tests.support.postgres import Postgres
+from tests.support.server import Server
+from tests.support.tables import eventually
+
+REPLICAS = 3
+
+
+class Cluster(ExitStack):
+    """Leaving it asserts that each replica stops cleanly."""
+
+    def __init__(self, folder: Path, postgres: Postgres, minio: Minio, program=None, env=None):
+        super().__init__()
+        self.postgres = postgres
+        self.minio = minio
+        self.url = postgres.new_database()
+        env = minio.env | (env or {})
+        self.replicas = [
+            Server(folder, postgres, self.url, [], env, program) for _ in range(REPLICAS)
+        ]
+
+    def start(self, database_port: int) -> None:
+        """The replicas reach PostgreSQL through that port."""
+        for replica in self.replicas:
+            replica.database_url = self.url.replace(f":{self.postgres.port}/", f":{database_port}/")
+            self.callback(replica.stop)
+            replica.start()
+        self.catalog = self.minio.create_catalog(self.replicas[0])
+
+    def sql(self, statement: str) -> list[list[str]]:
+        text = self.postgres.sql(self.url, f"SET search_path = kochab; {statement}")
+        return [line.split("|") for line in text.splitlines()]
+
+    def kill(self, number: int) -> None:
+        replica = self.replicas[number]
+        assert replica.process.poll() is None, replica.log()[-20000:]
+        replica.kill()
+        replica.start()
+
+    def readiness(self) -> set[int]:
+        urls = [replica.health_url + "/q/health/ready" for replica in self.replicas]
+        return {requests.get(url, timeout=60).status_code for url in urls}
+
+    def restart_database(self) -> None:
+        """With no checkpoint, as after a crash. The replicas must tell the truth meanwhile."""
+        self.postgres.stop()
+        try:
+            assert self.readiness() == {503}
+        finally:
+            self.postgres.start()
+        eventually(lambda: self.readiness() == {200})
+
+    def read_back(self, history: History) -> None:
+        """From the database and the bucket themselves, so that no replica's cache can cover up."""
+        bucket = f"s3://{self.catalog}/"
+        history.files = {bucket + key for key in self.minio.keys(bucket)}
+        rows = "SELECT uuid, metadata_location, metadata_sha256 FROM entity WHERE kind = 'table'"
+        for table, file, digest in self.sql(rows):
+            content = b""
+            if file in history.files:
+                found = self.minio.root.get_object(Bucket=self.catalog, Key=file[len(bucket) :])
+                content = found["Body"].read()
+            if hashlib.sha256(content).hexdigest() == digest:
+                history.stored[table] = stored_state(file, json.loads(content))
+            else:
+                history.damaged.append(file)
+
+
+def stored_state(file: str, metadata: dict) -> Stored:
+    snapshots = sorted(metadata.get("snapshots", []), key=lambda each: each["sequence-number"])
+    return Stored(
+        file,
+        [(each["snapshot-id"], each.get("parent-snapshot-id")) for each in snapshots],
+        marks_in(metadata),
+        [entry["metadata-file"] for entry in metadata.get("metadata-log", [])],
+    )

@@ -1,0 +1,115 @@
+"""One run: clients work through all replicas while faults strike, evenly spread over the commits.
+
+The seed fixes the faults' order and each client's choices, but not how their requests interleave.
+"""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass
+from random import Random
+
+from tests.replicas.client import Client
+from tests.replicas.cluster import REPLICAS, Cluster
+from tests.replicas.database_proxy import Cut, DatabaseProxy
+from tests.replicas.history import History
+from tests.replicas.workload import NAMESPACE, Actor, Scene, Slot
+from tests.support.admin import Admin
+from tests.support.tables import create_namespace
+
+KILL = "replica killed"
+RESTART = "PostgreSQL restarted"
+FAULTS = [KILL, RESTART, *(cut.value for cut in Cut)]
+COMMITS_PER_CUT = 10
+# Only keeps a failure from hanging.
+STALL_SECONDS = 180
+
+
+@dataclass
+class Plan:
+    commits: int  # to be acknowledged, at least
+    faults: int
+    seed: int
+    clients: int = 8
+    tables: int = 8
+    prepare: Callable[[Cluster], object] = lambda cluster: None
+    progress: Callable[[str], object] = lambda text: None
+
+
+def set_scene(cluster: Cluster, plan: Plan, database_port: int) -> Scene:
+    cluster.start(database_port)
+    server = cluster.replicas[0]
+    api = server.api(warehouse=cluster.catalog)
+    create_namespace(api, NAMESPACE)
+    guest = Admin(api).create_user(catalog=cluster.catalog)
+    slots = [Slot(f"a{number}", f"b{number}") for number in range(plan.tables)]
+    plan.prepare(cluster)
+    tokens = server.token(), server.token(guest.credential)
+    return Scene(cluster.catalog, *tokens, guest.name, slots, History())
+
+
+async def until(condition) -> None:
+    async with asyncio.timeout(STALL_SECONDS):
+        while not condition():
+            await asyncio.sleep(0.01)
+
+
+async def strike(fault: str, cluster: Cluster, proxy: DatabaseProxy, random: Random) -> None:
+    if fault == KILL:
+        await asyncio.to_thread(cluster.kill, random.randrange(REPLICAS))
+    elif fault == RESTART:
+        await asyncio.to_thread(cluster.restart_database)
+    else:
+        proxy.cuts += COMMITS_PER_CUT * [Cut(fault)]
+        await until(lambda: not proxy.cuts)
+
+
+async def inflict_faults(plan: Plan, cluster: Cluster, proxy: DatabaseProxy, history: History):
+    random = Random(plan.seed)
+    faults = [FAULTS[number % len(FAULTS)] for number in range(plan.faults)]
+    random.shuffle(faults)
+
+    async def await_commits(goal: int) -> None:
+        while (reached := history.counts["commits acknowledged"]) < goal:
+            await until(lambda: history.counts["commits acknowledged"] > reached)  # noqa: B023
+
+    share = plan.commits // (plan.faults + 1)
+    for number, fault in enumerate(faults, 1):
+        await await_commits(number * share)
+        plan.progress(f"{history.counts['commits acknowledged']:,} commits: {fault}")
+        await strike(fault, cluster, proxy, random)
+        history.counts[fault] += 1
+    await await_commits(max(plan.commits, history.counts["commits acknowledged"] + share // 2))
+
+
+async def play(cluster: Cluster, plan: Plan) -> History:
+    async with DatabaseProxy(cluster.postgres.port) as proxy:
+        scene = await asyncio.to_thread(set_scene, cluster, plan, proxy.port)
+        ports = [int(replica.url.rpartition(":")[2]) for replica in cluster.replicas]
+        clients = [
+            Client(ports, scene.history, Random(f"{plan.seed}/{n}")) for n in range(plan.clients)
+        ]
+        actors = [Actor(scene, client) for client in clients]
+        async with asyncio.timeout(STALL_SECONDS):
+            for slot in scene.slots:
+                await actors[0].create(slot)
+
+        async def act(actor: Actor) -> None:
+            with closing(actor.client):
+                while not faults.done():
+                    await actor.step()
+
+        async with asyncio.TaskGroup() as tasks:
+            faults = tasks.create_task(inflict_faults(plan, cluster, proxy, scene.history))
+            for actor in actors:
+                tasks.create_task(act(actor))
+        await asyncio.to_thread(cluster.close)
+    return scene.history
+
+
+def run(cluster: Cluster, plan: Plan) -> History:
+    with cluster:
+        history = asyncio.run(play(cluster, plan))
+    plan.progress("Reading the history back")
+    cluster.read_back(history)
+    return history
