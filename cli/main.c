@@ -55,6 +55,7 @@ int main(int argc, char **argv)
     /* Only the character set: numbers and dates keep the C locale's form. */
     setlocale(LC_CTYPE, "");
     signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
     if (argc < 2) {
         print_usage(stderr);
         return EXIT_USAGE;

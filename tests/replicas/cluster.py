@@ -8,6 +8,7 @@ from pathlib import Path
 import requests
 
 from tests.replicas.history import History, Stored, marks_in
+from tests.support.metrics import Metrics
 from tests.support.minio import Minio
 from tests.support.postgres import Postgres
 from tests.support.server import Server
@@ -40,6 +41,10 @@ class Cluster(ExitStack):
     def sql(self, statement: str) -> list[list[str]]:
         text = self.postgres.sql(self.url, f"SET search_path = kochab; {statement}")
         return [line.split("|") for line in text.splitlines()]
+
+    def races_lost(self, number: int) -> int:
+        """Since that replica started."""
+        return int(Metrics(self.replicas[number]).sum("commit_races_lost_total"))
 
     def kill(self, number: int) -> None:
         replica = self.replicas[number]

@@ -21,6 +21,8 @@ KILL = "replica killed"
 RESTART = "PostgreSQL restarted"
 FAULTS = [KILL, RESTART, *(cut.value for cut in Cut)]
 COMMITS_PER_CUT = 10
+# After the last fault, to show that the replicas have recovered.
+COMMITS_AT_THE_END = 50
 # Only keeps a failure from hanging.
 STALL_SECONDS = 180
 
@@ -54,9 +56,9 @@ async def until(condition) -> None:
             await asyncio.sleep(0.01)
 
 
-async def strike(fault: str, cluster: Cluster, proxy: DatabaseProxy, random: Random) -> None:
+async def strike(fault: str, cluster: Cluster, proxy: DatabaseProxy, victim: int) -> None:
     if fault == KILL:
-        await asyncio.to_thread(cluster.kill, random.randrange(REPLICAS))
+        await asyncio.to_thread(cluster.kill, victim)
     elif fault == RESTART:
         await asyncio.to_thread(cluster.restart_database)
     else:
@@ -73,13 +75,23 @@ async def inflict_faults(plan: Plan, cluster: Cluster, proxy: DatabaseProxy, his
         while (reached := history.counts["commits acknowledged"]) < goal:
             await until(lambda: history.counts["commits acknowledged"] > reached)  # noqa: B023
 
+    async def count_races(replica: int) -> None:
+        history.counts["races lost"] += await asyncio.to_thread(cluster.races_lost, replica)
+
     share = plan.commits // (plan.faults + 1)
     for number, fault in enumerate(faults, 1):
         await await_commits(number * share)
         plan.progress(f"{history.counts['commits acknowledged']:,} commits: {fault}")
-        await strike(fault, cluster, proxy, random)
+        victim = random.randrange(REPLICAS)
+        if fault == KILL:
+            await count_races(victim)
+        await strike(fault, cluster, proxy, victim)
         history.counts[fault] += 1
-    await await_commits(max(plan.commits, history.counts["commits acknowledged"] + share // 2))
+    await await_commits(
+        max(plan.commits, history.counts["commits acknowledged"] + COMMITS_AT_THE_END)
+    )
+    for replica in range(REPLICAS):
+        await count_races(replica)
 
 
 async def play(cluster: Cluster, plan: Plan) -> History:

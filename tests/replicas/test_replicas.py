@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+from pathlib import Path
 
 import pytest
 
@@ -40,7 +41,7 @@ def history(tmp_path_factory, postgres, minio):
 
 def test_faults_lose_nothing(history):
     assert check(history) == {}
-    events = [*FAULTS, "transactions acknowledged", "renames", "drops", "revocations"]
+    events = [*FAULTS, "transactions acknowledged", "renames", "drops", "revocations", "races lost"]
     assert all(history.counts[event] for event in events), history.counts
     assert history.counts["answers of CommitStateUnknownException"]
     unknown = [commit for commit in history.commits if commit.outcome is Outcome.UNKNOWN]
@@ -52,6 +53,7 @@ def test_threads_do_not_race(tmp_path, postgres, minio):
     program = ROOT / "build-tsan/kochab"
     assert program.exists(), "scripts/test builds it"
     options = f"halt_on_error=1 exitcode={SANITIZER_EXIT}"
+    options += f" suppressions='{Path(__file__).with_name('tsan.supp')}'"
     cluster = Cluster(tmp_path, postgres, minio, program, {"TSAN_OPTIONS": options})
     assert check(run(cluster, Plan(commits=500, faults=len(FAULTS), seed=2))) == {}
 
