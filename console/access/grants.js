@@ -1,0 +1,101 @@
+// A catalog role's grants.
+
+import { get, send } from "../api/http.js";
+import { refresh } from "../app/links.js";
+import { ask } from "../ui/dialog.js";
+import { fill, h } from "../ui/dom.js";
+import { choice, field } from "../ui/form.js";
+import { dotted } from "../ui/format.js";
+import { grid } from "../ui/grid.js";
+import { card } from "../ui/layout.js";
+import { button, iconButton } from "../ui/widgets.js";
+
+const ABOVE = ["catalog", "namespace"];
+
+/** @type {[privilege: string, meaning: string, grantableOn: string[]][]} the usual ones */
+const PRIVILEGES = [
+  ["TABLE_READ_DATA", "read rows", [...ABOVE, "table"]],
+  ["TABLE_WRITE_DATA", "read and write rows", [...ABOVE, "table"]],
+  ["TABLE_READ_PROPERTIES", "see schema and history", [...ABOVE, "table"]],
+  ["TABLE_FULL_METADATA", "create, alter and drop tables", [...ABOVE, "table"]],
+  ["TABLE_LIST", "list tables", [...ABOVE, "table"]],
+  ["TABLE_CREATE", "create tables", ABOVE],
+  ["TABLE_DROP", "drop tables", [...ABOVE, "table"]],
+  ["VIEW_READ_PROPERTIES", "use views", [...ABOVE, "view"]],
+  ["VIEW_FULL_METADATA", "create, replace and drop views", [...ABOVE, "view"]],
+  ["NAMESPACE_READ_PROPERTIES", "list and see namespaces", ABOVE],
+  ["NAMESPACE_FULL_METADATA", "create and drop namespaces", ABOVE],
+  ["CATALOG_MANAGE_METADATA", "everything but rows and grants", ABOVE],
+  ["CATALOG_MANAGE_CONTENT", "everything but grants", ABOVE],
+  ["CATALOG_MANAGE_ACCESS", "manage grants", [...ABOVE, "table", "view"]],
+];
+
+/** @param {Grant} grant */
+export function targetOf({ type, namespace, tableName, viewName, policyName }) {
+  const name = dotted({ namespace, name: tableName ?? viewName ?? policyName });
+  return name ? `${type} ${name}` : `the ${type}`;
+}
+
+/** @param {string} type */
+function fieldsFor(type) {
+  const offered = PRIVILEGES.filter(([, , types]) => types.includes(type));
+  return [
+    type !== "catalog" &&
+      field("Namespace", { name: "namespace", required: true }, "Its levels, joined by dots."),
+    !ABOVE.includes(type) && field("Name", { name: `${type}Name`, required: true }),
+    choice(
+      "Privilege",
+      { name: "privilege" },
+      offered.map(([privilege, meaning]) => [privilege, `${privilege}: ${meaning}`]),
+    ),
+  ];
+}
+
+/** @param {string} path */
+function askToGrant(path) {
+  const rest = h("div.slot", fieldsFor("catalog"));
+  /** @param {{target: HTMLSelectElement}} event */
+  const onchange = ({ target }) => fill(rest, fieldsFor(target.value));
+  const target = choice("On", { name: "type", onchange }, [
+    ["catalog", "The whole catalog"],
+    ["namespace", "A namespace, and all in it"],
+    ["table", "One table"],
+    ["view", "One view"],
+  ]);
+  ask({
+    title: "Grant a privilege",
+    content: [target, rest],
+    verb: "Grant",
+    run: async (values) => {
+      await send("PUT", path, { grant: { ...values, namespace: values.namespace?.split(".") } });
+      refresh();
+    },
+  });
+}
+
+/** @type {(path: string, grant: Grant) => void} */
+function askToRevoke(path, grant) {
+  ask({
+    title: "Revoke a privilege",
+    content: h("p", `The role loses ${grant.privilege} on ${targetOf(grant)}.`),
+    verb: "Revoke",
+    destructive: true,
+    run: () => send("POST", path, { grant }).then(() => refresh()),
+  });
+}
+
+/** @param {string} path of the role's grants */
+export async function grantsCard(path) {
+  /** @type {{grants: Grant[]}} */
+  const { grants } = await get(path);
+  const rows = grid(grants, [
+    ["Privilege", (grant) => h("code", grant.privilege)],
+    ["On", targetOf],
+    ["", (grant) => iconButton("Revoke", () => askToRevoke(path, grant), "close"), "tight"],
+  ]);
+  return card(
+    "Grants",
+    grants.length ? rows : h("p.inset.muted", "It has none. A grant covers all below its target."),
+    button("Grant", () => askToGrant(path), "plus"),
+  );
+}

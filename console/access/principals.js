@@ -1,0 +1,65 @@
+// The pages of principals.
+
+import { get } from "../api/http.js";
+import { inform } from "../ui/dialog.js";
+import { h } from "../ui/dom.js";
+import { card, facts, heading } from "../ui/layout.js";
+import { copyable, link, when } from "../ui/widgets.js";
+import { PRINCIPAL, PRINCIPAL_ROLE } from "./kinds.js";
+import { inPrincipalRole, membersCard } from "./members.js";
+import { createButton, deleteButton, namedGrid } from "./named.js";
+
+/** @param {{credentials: {clientId: string, clientSecret: string}}} created */
+function showSecret({ credentials }) {
+  inform(
+    "Save this secret",
+    h("p", "It is shown only now. Kochab keeps a hash of it, and cannot show it again."),
+    h(
+      "div.preview",
+      facts([
+        ["Client ID", copyable(credentials.clientId)],
+        ["Client secret", copyable(credentials.clientSecret)],
+      ]),
+    ),
+  );
+}
+
+/** @returns {Promise<Page>} */
+export async function principalsPage() {
+  const { principals } = await get(PRINCIPAL.path());
+  const title = "Principals";
+  const actions = createButton(PRINCIPAL, "principal", showSecret);
+  const content = [
+    heading({ symbol: "principal", title, actions }),
+    h("p.muted", "People and programs that sign in. They get their rights from principal roles."),
+    h(
+      "div.card",
+      namedGrid(PRINCIPAL, principals, ["Client ID", (each) => h("code", each.clientId)]),
+    ),
+  ];
+  return { title, content };
+}
+
+/** @type {(route: Route) => Promise<Page>} */
+export async function principalPage({ name }) {
+  const [principal, roles] = await Promise.all([
+    get(PRINCIPAL.path(name)),
+    membersCard(
+      PRINCIPAL_ROLE,
+      PRINCIPAL.path(name, "principal-roles"),
+      (role) => inPrincipalRole(name, role),
+      "It holds none, so it can do nothing yet.",
+    ),
+  ]);
+  const details = facts([
+    ["Client ID", principal.clientId && copyable(principal.clientId)],
+    ["Created", when(principal.createTimestamp)],
+  ]);
+  const trail = [link(PRINCIPAL.href(), "Principals")];
+  const actions = deleteButton(PRINCIPAL, name, "Its secret and its tokens stop working at once.");
+  const content = [
+    heading({ symbol: "principal", title: name, trail, actions }),
+    h("div.columns", roles, card("Details", details)),
+  ];
+  return { title: name, content };
+}

@@ -1,0 +1,110 @@
+// Calls to the server.
+
+import { queryString } from "./paths.js";
+import { session, setSession } from "./session.js";
+
+export class ApiError extends Error {
+  /**
+   * @param {number} status 0 if there was no answer
+   * @param {string} message
+   * @param {string | null} [requestId]
+   */
+  constructor(status, message, requestId) {
+    super(message);
+    this.status = status;
+    this.requestId = requestId;
+  }
+}
+
+/**
+ * Snapshot ids have 64 bits and JavaScript's numbers 53, so ids are quoted before they are parsed.
+ * A quote followed by a colon can only end a key, since inside a string it has a backslash.
+ * @param {string} text
+ */
+function parse(text) {
+  return JSON.parse(text.replace(/(snapshot-id"\s*:\s*)(-?\d+)/g, '$1"$2"'));
+}
+
+/**
+ * @param {string} url
+ * @param {RequestInit} request
+ * @returns {Promise<any>}
+ */
+async function exchange(url, request) {
+  // Without `omit`, a 401 may bring up the browser's own password prompt.
+  const response = await fetch(url, { ...request, credentials: "omit", cache: "no-store" }).catch(
+    () => Promise.reject(new ApiError(0, "The server did not answer. Is it running?")),
+  );
+  const isJson = response.headers.get("Content-Type") === "application/json";
+  const body = isJson ? parse(await response.text()) : null;
+  if (response.ok) return body;
+
+  const message = body?.error_description ?? body?.error?.message ?? `HTTP ${response.status}`;
+  throw new ApiError(response.status, message, response.headers.get("X-Request-ID"));
+}
+
+/**
+ * @param {string} realm
+ * @returns {Record<string, string>}
+ */
+const realmHeader = (realm) => (realm ? { "Polaris-Realm": realm } : {});
+
+/**
+ * @param {"GET" | "POST" | "PUT" | "DELETE"} method
+ * @param {string} url
+ * @param {object} [body]
+ */
+export async function send(method, url, body) {
+  const current = session();
+  const headers = {
+    Authorization: `Bearer ${current?.token}`,
+    "Content-Type": "application/json",
+    ...realmHeader(current?.realm ?? ""),
+  };
+  try {
+    return await exchange(url, { method, headers, body: body && JSON.stringify(body) });
+  } catch (error) {
+    // A late refusal of an old token must not end the session that followed it.
+    const newer = session() && session()?.token !== current?.token;
+    if (hasStatus(error, 401) && !newer) setSession(null);
+    throw error;
+  }
+}
+
+/** @type {(path: string, query?: Query) => Promise<any>} */
+export const get = (path, query = {}) => send("GET", path + queryString(query));
+
+/** @type {(error: unknown, status: number) => boolean} */
+export const hasStatus = (error, status) => error instanceof ApiError && error.status === status;
+
+/**
+ * The answer, or null if the user lacks the privilege for it.
+ * @template T
+ * @param {Promise<T>} answer
+ */
+export function ifAllowed(answer) {
+  return answer.catch((error) => (hasStatus(error, 403) ? null : Promise.reject(error)));
+}
+
+/** @param {string} token a JWT */
+function subjectOf(token) {
+  const claims = atob(token.split(".")[1].replaceAll("-", "+").replaceAll("_", "/"));
+  return JSON.parse(new TextDecoder().decode(Uint8Array.from(claims, (c) => c.charCodeAt(0)))).sub;
+}
+
+/** @type {(clientId: string, secret: string, realm: string) => Promise<void>} */
+export async function signIn(clientId, secret, realm) {
+  const body = new URLSearchParams({
+    grant_type: "client_credentials",
+    scope: "PRINCIPAL_ROLE:ALL",
+    client_id: clientId,
+    client_secret: secret,
+  });
+  const request = { method: "POST", headers: realmHeader(realm), body };
+  const { access_token: token, expires_in } = await exchange(
+    "api/catalog/v1/oauth/tokens",
+    request,
+  );
+  const expiresMs = Date.now() + expires_in * 1000;
+  setSession({ token, realm, expiresMs, principal: subjectOf(token) });
+}

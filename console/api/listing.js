@@ -1,0 +1,50 @@
+// What a catalog or a namespace holds.
+
+import { get, ifAllowed } from "./http.js";
+import { icebergPath, kochabPath, LEVEL_SEPARATOR, namespaceSegments } from "./paths.js";
+
+/** @typedef {"namespace" | "table" | "view"} ChildType */
+/** @typedef {{items: Found[], next: string | null}} ChildPage */
+
+const PAGE_SIZE = 100;
+
+/** @returns {Promise<string[]>} */
+export const ownCatalogs = async () => (await get(kochabPath("catalogs"))).catalogs;
+
+/** @type {(query: Query) => Promise<{results: Found[], more: boolean}>} */
+export const search = (query) => get(kochabPath("search"), query);
+
+/** @type {(place: Place, type: ChildType, pageToken?: string) => Promise<ChildPage>} */
+export async function childPage(place, type, pageToken) {
+  const { catalog } = place;
+  const paging = { pageSize: PAGE_SIZE, pageToken };
+  const parent = place.namespace.join(LEVEL_SEPARATOR);
+  const answer = await (type === "namespace"
+    ? get(icebergPath(catalog, "namespaces"), { ...paging, parent })
+    : get(icebergPath(...namespaceSegments(place), `${type}s`), paging));
+  /** @type {{namespace: string[], name?: string}[]} */
+  const names =
+    answer.identifiers ??
+    answer.namespaces.map((/** @type {string[]} */ namespace) => ({ namespace }));
+  return {
+    items: names.map((each) => ({ ...each, type, catalog })),
+    next: answer["next-page-token"],
+  };
+}
+
+/**
+ * The first page of each type that the user may list. Whoever may not list a catalog's namespaces
+ * gets what they can reach deeper down instead.
+ * @param {Place} place
+ * @returns {Promise<(ChildPage & {type: ChildType})[]>}
+ */
+export async function children(place) {
+  /** @type {ChildType[]} */
+  const types = place.namespace.length ? ["namespace", "table", "view"] : ["namespace"];
+  const pages = await Promise.all(types.map((type) => ifAllowed(childPage(place, type))));
+  if (place.namespace.length || pages[0])
+    return pages.flatMap((page, i) => (page ? [{ ...page, type: types[i] }] : []));
+
+  const { results } = await search({ catalog: place.catalog, limit: PAGE_SIZE });
+  return [{ type: "namespace", items: results, next: null }];
+}

@@ -1,0 +1,73 @@
+// Starts the console, and shows the page of each address.
+
+import { onSessionChange, session } from "../api/session.js";
+import { signInPage } from "../pages/sign-in.js";
+import { fill, h, keepingFocus } from "../ui/dom.js";
+import { failure, latestOnly } from "../ui/states.js";
+import { frame } from "./frame.js";
+import { currentPath } from "./links.js";
+import { openPalette } from "./palette.js";
+import { currentRoute } from "./routes.js";
+import { applyTheme } from "./theme.js";
+import { forgetTree, showInTree } from "./tree.js";
+
+const main = h("main", { tabindex: -1 });
+let shownPath = "";
+
+/** @returns {Promise<Page>} */
+async function loadPage() {
+  try {
+    const { route, load } = currentRoute();
+    showInTree(route);
+    return await load(route);
+  } catch (error) {
+    showInTree({ catalog: "", namespace: [] });
+    return { title: "Error", content: failure(error) };
+  }
+}
+
+const showWhenLoaded = latestOnly((/** @type {Page} */ page) => {
+  if (!session()) return;
+  document.title = `${page.title} · Kochab`;
+  main.ariaBusy = null;
+  if (!keepingFocus(() => fill(main, page.content))) main.focus({ preventScroll: true });
+  if (shownPath !== currentPath()) scrollTo(0, 0);
+  shownPath = currentPath();
+});
+
+function navigate() {
+  if (!session()) return start();
+  main.ariaBusy = "true";
+  showWhenLoaded(loadPage());
+}
+
+function start() {
+  const current = session();
+  forgetTree();
+  document.title = "Kochab";
+  fill(document.body, current ? frame(current.principal, fill(main)) : signInPage());
+  if (current) navigate();
+  else document.querySelector("input")?.focus();
+}
+
+/** @param {KeyboardEvent} event */
+function onKey(event) {
+  const typing = event.target instanceof Element && event.target.matches("input, select");
+  const asks = event.ctrlKey || event.metaKey ? event.key === "k" : event.key === "/" && !typing;
+  if (!asks || !session() || document.querySelector("dialog[open]")) return;
+  event.preventDefault();
+  openPalette();
+}
+
+addEventListener("hashchange", () => {
+  document.querySelectorAll("dialog").forEach((dialog) => dialog.close());
+  navigate();
+});
+addEventListener("kochab:changed", () => {
+  forgetTree();
+  navigate();
+});
+addEventListener("keydown", onKey);
+onSessionChange(start);
+applyTheme();
+start();

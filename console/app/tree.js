@@ -1,0 +1,94 @@
+// The sidebar's navigation. A branch is listed when it is first opened.
+
+import { children, ownCatalogs } from "../api/listing.js";
+import { foundName } from "../pages/contents.js";
+import { fill, h, keepingFocus } from "../ui/dom.js";
+import { icon } from "../ui/icons.js";
+import { latestOnly } from "../ui/states.js";
+import { currentPath, foundHref, href, placeHref } from "./links.js";
+
+/** @import { IconName } from "../ui/icons.js" */
+
+export const tree = h("nav.tree", { "aria-label": "Main" });
+
+/** @type {Set<string>} the addresses of the open branches */
+const opened = new Set();
+/** @type {Map<string, Promise<any>>} */
+const listings = new Map();
+
+/** @type {<T>(key: string, list: () => Promise<T[]>) => Promise<T[]>} */
+function listed(key, list) {
+  // The page itself reports what is wrong, so here a failure is an empty branch.
+  const listing = listings.get(key) ?? list().catch(() => (listings.delete(key), []));
+  listings.set(key, listing);
+  return listing;
+}
+
+/** @type {(address: string, symbol: IconName, text: string) => HTMLElement} */
+function entry(address, symbol, text) {
+  const rest = currentPath().startsWith(address) ? currentPath().slice(address.length) : "-";
+  const current = /^($|\/(?!namespaces\/|tables\/|views\/))/.test(rest) && "page";
+  const attributes = { id: `tree${address}`, href: address, title: text, "aria-current": current };
+  return h("a", attributes, icon(symbol), h("span", text));
+}
+
+/** @param {Place} place */
+async function branch(place) {
+  const pages = await listed(placeHref(place), () => children(place));
+  const found = pages.flatMap((page) => page.items);
+  const items = await Promise.all(found.map((each) => node(each, foundName(each, place))));
+  const more = pages.some((page) => page.next) && h("a", { href: placeHref(place) }, "More…");
+  return h("ul", items, (more || !items.length) && h("li.muted", more || "Nothing here"));
+}
+
+/** @type {(found: Found, text: string) => Promise<HTMLElement>} */
+async function node(found, text) {
+  const address = foundHref(found);
+  const label = entry(address, found.type, text);
+  if (found.name) return h("li", h("div.leaf", label));
+
+  const open = opened.has(address);
+  const onclick = () => {
+    if (!opened.delete(address)) opened.add(address);
+    draw();
+  };
+  const state = { "aria-label": `Contents of ${text}`, "aria-expanded": String(open) };
+  const toggle = h("button", { id: `toggle${address}`, onclick, ...state }, icon("chevron"));
+  return h("li", h("div", toggle, label), open && (await branch(found)));
+}
+
+async function sections() {
+  const names = await listed("", ownCatalogs);
+  const catalogs = names.map((catalog) =>
+    node({ type: "catalog", catalog, namespace: [] }, catalog),
+  );
+  const manage = [
+    entry(href("principals"), "principal", "Principals"),
+    entry(href("principal-roles"), "role", "Principal roles"),
+    entry(href("audit"), "audit", "Audit trail"),
+  ];
+  return [
+    h("h2", h("a", { href: href() }, "Catalogs")),
+    h("ul.catalogs", await Promise.all(catalogs)),
+    h("h2", "Manage"),
+    h(
+      "ul",
+      manage.map((each) => h("li", h("div", each))),
+    ),
+  ];
+}
+
+const show = latestOnly((/** @type {Child} */ content) => keepingFocus(() => fill(tree, content)));
+const draw = () => show(sections());
+
+/** @param {Place} place to open the branches down to */
+export function showInTree({ catalog, namespace }) {
+  for (let depth = 0; depth <= namespace.length; depth++)
+    opened.add(placeHref({ catalog, namespace: namespace.slice(0, depth) }));
+  draw();
+}
+
+export function forgetTree() {
+  listings.clear();
+  if (!tree.isConnected) fill(tree);
+}

@@ -1,0 +1,59 @@
+// The list of what is in a catalog or a namespace, and the way up from it.
+
+import { send } from "../api/http.js";
+import { childPage, children } from "../api/listing.js";
+import { icebergPath } from "../api/paths.js";
+import { foundHref, href, placeHref, refresh } from "../app/links.js";
+import { ask } from "../ui/dialog.js";
+import { h } from "../ui/dom.js";
+import { field } from "../ui/form.js";
+import { dotted } from "../ui/format.js";
+import { pager } from "../ui/grid.js";
+import { card } from "../ui/layout.js";
+import { empty } from "../ui/states.js";
+import { button, link } from "../ui/widgets.js";
+
+/** @type {(found: Found, parent: Place) => string} */
+export const foundName = ({ namespace, name }, parent) =>
+  dotted({ namespace: namespace.slice(parent.namespace.length), name });
+
+/** @param {Place} place the last of the links */
+export function trailTo({ catalog, namespace }) {
+  const levels = namespace.map((level, i) =>
+    link(placeHref({ catalog, namespace: namespace.slice(0, i + 1) }), level),
+  );
+  return [link(href(), "Catalogs"), link(href("catalogs", catalog), catalog), ...levels];
+}
+
+/** @param {Place} parent */
+function askForNamespace({ catalog, namespace: above }) {
+  ask({
+    title: "New namespace",
+    content: field("Name", { name: "name", required: true }),
+    verb: "Create",
+    run: async ({ name }) => {
+      const namespace = [...above, name];
+      await send("POST", icebergPath(catalog, "namespaces"), { namespace });
+      refresh(placeHref({ catalog, namespace }));
+    },
+  });
+}
+
+/** @param {Place} place */
+export async function contents(place) {
+  /** @param {Found} found */
+  const row = (found) =>
+    h("li", link(foundHref(found), foundName(found, place), found.type), h("small", found.type));
+  const lists = (await children(place))
+    .filter((page) => page.items.length)
+    .map((page) => {
+      const list = h("ul.rows");
+      return [list, pager(list, row, page, (token) => childPage(place, page.type, token))];
+    });
+  const help = h("p", "Tables and views that you may list appear here once a client creates them.");
+  return card(
+    "Contents",
+    lists.length ? lists : empty("namespace", "Nothing here yet", help),
+    button("New namespace", () => askForNamespace(place), "plus"),
+  );
+}

@@ -1,0 +1,73 @@
+// The tables that can still come back, and bringing one back.
+
+import { get, send } from "../api/http.js";
+import { kochabPath } from "../api/paths.js";
+import { refresh, tableHref } from "../app/links.js";
+import { askAfterPreview } from "../ui/dialog.js";
+import { h } from "../ui/dom.js";
+import { field } from "../ui/form.js";
+import { count, counted, dotted } from "../ui/format.js";
+import { pagedGrid } from "../ui/grid.js";
+import { card, facts } from "../ui/layout.js";
+import { empty } from "../ui/states.js";
+import { toast } from "../ui/toast.js";
+import { badge, button, when } from "../ui/widgets.js";
+
+/** @param {Undrop} plan */
+function summaryOf(plan) {
+  const grants = plan.grants.map(({ role, privilege }) => h("div", `${privilege} to ${role}`));
+  return facts([
+    ["Comes back as", dotted(plan.identifier)],
+    ["Namespace", plan["creates-namespace"] && "Will be created again"],
+    ["Rows", plan.snapshot && count(plan.snapshot["total-records"])],
+    ["History", counted(plan["snapshot-count"], "snapshot")],
+    ["Files", `${count(plan["files-checked"])} checked, and none is missing`],
+    ["Its own grants", grants.length ? grants : "None"],
+  ]);
+}
+
+/** @type {(catalog: string, dropped: Dropped) => void} */
+function askToUndrop(catalog, dropped) {
+  const path = kochabPath(catalog, "dropped-tables", dropped.id, "undrop");
+  askAfterPreview({
+    title: `Undrop ${dotted(dropped)}`,
+    content: field("Name", { name: "name", required: true, value: dropped.name }),
+    verb: "Undrop",
+    atOnce: true,
+    preview: async ({ name }) => {
+      const as = { namespace: dropped.namespace, name };
+      const request = name === dropped.name ? {} : { as };
+      const apply = async () => {
+        await send("POST", path, request);
+        toast(`${dotted(as)} is back`);
+        refresh(tableHref({ catalog, ...as }));
+      };
+      return {
+        summary: summaryOf(await send("POST", path, { ...request, "dry-run": true })),
+        apply,
+      };
+    },
+  });
+}
+
+/** @param {Place} place */
+export async function droppedTables({ catalog }) {
+  /** @type {(pageToken?: string) => Promise<import("../ui/grid.js").Batch<Dropped>>} */
+  const fetchPage = async (pageToken) => {
+    const answer = await get(kochabPath(catalog, "dropped-tables"), { pageToken, pageSize: 100 });
+    return { items: answer.tables, next: answer["next-page-token"] };
+  };
+  const first = await fetchPage();
+  if (!first.items.length && !first.next) {
+    const help = h("p", "A dropped table waits here, with its history, until its window ends.");
+    return h("div.card", empty("trash", "No dropped tables", help));
+  }
+  const rows = pagedGrid(first, fetchPage, [
+    ["Table", (table) => h("strong", dotted(table))],
+    ["Dropped", (table) => when(table["dropped-ms"])],
+    ["Window ends", (table) => when(table["undrop-until-ms"])],
+    ["Files", (table) => (table["purge-requested"] ? badge("Then purged", "warn") : badge("Kept"))],
+    ["", (table) => button("Undrop", () => askToUndrop(catalog, table), "undo"), "tight"],
+  ]);
+  return card("Dropped tables", rows);
+}

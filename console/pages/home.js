@@ -1,0 +1,69 @@
+// The catalogs, and making one.
+
+import { send } from "../api/http.js";
+import { ownCatalogs } from "../api/listing.js";
+import { managementPath } from "../api/paths.js";
+import { href, refresh } from "../app/links.js";
+import { ask } from "../ui/dialog.js";
+import { h } from "../ui/dom.js";
+import { checkbox, field } from "../ui/form.js";
+import { icon } from "../ui/icons.js";
+import { heading } from "../ui/layout.js";
+import { empty } from "../ui/states.js";
+import { toast } from "../ui/toast.js";
+import { primaryButton } from "../ui/widgets.js";
+
+/** @param {import("../ui/form.js").Values} values */
+function storageOf({ location, region, roleArn, endpoint }) {
+  if (location.startsWith("file:")) return { storageType: "FILE" };
+  const given = Object.entries({ region, roleArn, endpoint }).filter(([, value]) => value);
+  return { storageType: "S3", pathStyleAccess: Boolean(endpoint), ...Object.fromEntries(given) };
+}
+
+/** @param {import("../ui/form.js").Values} values */
+async function create(values) {
+  const { name, location } = values;
+  const properties = { "default-base-location": location };
+  const catalog = { name, type: "INTERNAL", properties, storageConfigInfo: storageOf(values) };
+  await send("POST", managementPath("catalogs"), { catalog });
+  if (values.content) {
+    const grants = managementPath("catalogs", name, "catalog-roles", "catalog_admin", "grants");
+    await send("PUT", grants, { grant: { type: "catalog", privilege: "CATALOG_MANAGE_CONTENT" } });
+  }
+  toast(`Created catalog ${name}`);
+  refresh(href("catalogs", name));
+}
+
+function askForCatalog() {
+  const content = [
+    field("Name", { name: "name", required: true }),
+    field(
+      "Location",
+      { name: "location", required: true, placeholder: "s3://bucket/folder" },
+      "On S3, or file:///folder below one of the server’s --file-root folders.",
+    ),
+    h(
+      "details",
+      h("summary", "S3 settings"),
+      field("Region", { name: "region" }),
+      field("Role ARN", { name: "roleArn" }, "The role that the server assumes to vend keys."),
+      field("Endpoint", { name: "endpoint" }, "For a store other than AWS."),
+    ),
+    checkbox("Let catalog_admin read and write its data", { name: "content" }),
+  ];
+  ask({ title: "New catalog", content, verb: "Create", run: create });
+}
+
+/** @returns {Promise<Page>} */
+export async function homePage() {
+  const cards = (await ownCatalogs()).map((name) =>
+    h("a.card", { href: href("catalogs", name) }, h("span.emblem", icon("catalog")), h("h2", name)),
+  );
+  const actions = primaryButton("New catalog", askForCatalog, "plus");
+  const help = h("p", "Create one, or ask an administrator for a role in one.");
+  const content = [
+    heading({ symbol: "catalog", title: "Catalogs", actions }),
+    cards.length ? h("div.gallery", cards) : empty("catalog", "No catalogs yet", help),
+  ];
+  return { title: "Catalogs", content };
+}

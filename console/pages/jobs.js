@@ -1,0 +1,78 @@
+// Maintenance jobs: what ran, what it freed, and why it failed.
+
+import { get } from "../api/http.js";
+import { kochabPath } from "../api/paths.js";
+import { refresh, tableHref } from "../app/links.js";
+import { h } from "../ui/dom.js";
+import { counted, dotted, fromNow, sentence, size } from "../ui/format.js";
+import { pagedGrid } from "../ui/grid.js";
+import { card } from "../ui/layout.js";
+import { empty } from "../ui/states.js";
+import { badge, button, link, when } from "../ui/widgets.js";
+
+const NAMES = { expire: "Expire snapshots", orphans: "Remove orphans", purge: "Purge" };
+
+/** @type {Partial<Record<Job["state"], Tone>>} */
+const TONES = { running: "accent", waiting: "warn", done: "good", failed: "bad" };
+
+/** @param {Amount} amount */
+export const amountText = ({ files, bytes }) => `${counted(files, "file")}, ${size(bytes)}`;
+
+/** @param {Job} job */
+export function progressText({ progress, state }) {
+  return progress
+    ? `${sentence(progress.step)}: ${counted(progress.files, "file")}`
+    : sentence(state);
+}
+
+/** @param {Job} job */
+function outcome(job) {
+  const { snapshots, found, freed, apply } = job;
+  const lines = [
+    job.progress && progressText(job),
+    snapshots && `${counted(snapshots, "snapshot")} ${apply ? "expired" : "to expire"}`,
+    freed ? `Freed ${amountText(freed)}` : found && `Found ${amountText(found)}`,
+    job.state === "waiting" && job["due-ms"] && `Deletes ${fromNow(job["due-ms"])}`,
+    job.note,
+  ];
+  return [lines.filter(Boolean).join(" · "), job.error && h("div.bad-text", job.error)];
+}
+
+/** @type {(catalog: string, path: string) => Promise<Child>} */
+export async function jobList(catalog, path) {
+  /** @type {(pageToken?: string) => Promise<import("../ui/grid.js").Batch<Job>>} */
+  const fetchPage = async (pageToken) => {
+    const answer = await get(path, { pageToken, pageSize: 50 });
+    return { items: answer.jobs, next: answer["next-page-token"] };
+  };
+  /** @param {Job} job */
+  const table = ({ namespace, table: name, kind }) =>
+    kind === "purge"
+      ? dotted({ namespace, name })
+      : link(tableHref({ catalog, namespace, name }, "health"), dotted({ namespace, name }));
+
+  const first = await fetchPage();
+  const help = h("p", "Expiry, orphan removal and purges are listed here once they are asked for.");
+  const body = first.items.length
+    ? pagedGrid(first, fetchPage, [
+        [
+          "Job",
+          (job) => [h("strong", NAMES[job.kind]), " ", !job.apply && badge("Preview")],
+          "tight",
+        ],
+        ["Table", table],
+        ["State", (job) => badge(sentence(job.state), TONES[job.state]), "tight"],
+        ["Outcome", outcome],
+        ["By", (job) => job.principal ?? (job.policy ? `Policy ${job.policy}` : "")],
+        ["Asked", (job) => when(job["created-ms"]), "tight"],
+      ])
+    : empty("history", "No jobs yet", help);
+  return card(
+    "Jobs",
+    body,
+    button("Refresh", () => refresh()),
+  );
+}
+
+/** @param {Place} place */
+export const catalogJobs = ({ catalog }) => jobList(catalog, kochabPath(catalog, "jobs"));

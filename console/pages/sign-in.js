@@ -1,0 +1,31 @@
+// Shown in place of any page while nobody is signed in, so a shared link survives it.
+
+import { signIn } from "../api/http.js";
+import { fill, h } from "../ui/dom.js";
+import { field, form } from "../ui/form.js";
+import { messageOf } from "../ui/states.js";
+
+export function signInPage() {
+  const problem = h("p.problem", { role: "alert" });
+  const signInForm = form(
+    ({ id, secret, realm }) =>
+      signIn(id.trim(), secret, realm.trim()).catch((error) => fill(problem, messageOf(error))),
+    field("Client ID", { name: "id", required: true, autocomplete: "username" }),
+    field("Client secret", {
+      name: "secret",
+      type: "password",
+      required: true,
+      autocomplete: "current-password",
+    }),
+    h("details", h("summary", "Use another realm"), field("Realm", { name: "realm" })),
+    problem,
+    h("button.button.primary", "Sign in"),
+  );
+  return h(
+    "main.sign-in",
+    h("img", { src: "console/style/logo.svg", alt: "" }),
+    h("h1", "Sign in to Kochab"),
+    h("div.card", signInForm),
+    h("p.muted", "First time? On the server, ", h("code", "kochab config curl"), " shows root’s."),
+  );
+}

@@ -1,0 +1,120 @@
+// Expiry and orphan removal. A preview is a job too: one that deletes nothing.
+
+import { get, send } from "../api/http.js";
+import { kochabPath, tablePath } from "../api/paths.js";
+import { refresh } from "../app/links.js";
+import { amountText, progressText } from "../pages/jobs.js";
+import { askAfterPreview } from "../ui/dialog.js";
+import { fill, h } from "../ui/dom.js";
+import { field } from "../ui/form.js";
+import { count, fileName, sentence } from "../ui/format.js";
+import { facts } from "../ui/layout.js";
+import { waiting } from "../ui/states.js";
+import { toast } from "../ui/toast.js";
+import { button } from "../ui/widgets.js";
+
+const POLL_MS = 300;
+
+/**
+ * Runs a job, with its progress in `slot`. If the dialog closes, the job goes on unwatched.
+ * @type {(table: Leaf, kind: string, request: object, slot: HTMLElement) => Promise<Job>}
+ */
+async function runJob(table, kind, request, slot) {
+  /** @type {Job} */
+  let job = await send("POST", tablePath(table, kind), request);
+  while (slot.isConnected && ["queued", "running"].includes(job.state)) {
+    fill(slot, waiting(job.error ?? progressText(job)));
+    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+    job = await get(kochabPath(table.catalog, "jobs", job.id));
+  }
+  if (job.state === "failed" || job.state === "cancelled") throw new Error(job.error ?? job.state);
+  return job;
+}
+
+/** @param {Job} job */
+function summaryOf({ snapshots, refs, found, files = [], note }) {
+  const kinds = Object.entries(found?.kinds ?? {}).map(([kind, amount]) =>
+    h("div.muted", `${sentence(kind)}: ${amountText(amount)}`),
+  );
+  const names = files.map(({ path }) => h("code.clipped", { title: path }, fileName(path)));
+  const title = files.length < (found?.files ?? 0) ? `The first ${count(files.length)}` : "Names";
+  return facts([
+    ["Snapshots to expire", snapshots === undefined ? null : count(snapshots)],
+    ["Refs to remove", refs?.join(", ")],
+    ["To delete", found?.files ? [h("strong", amountText(found)), kinds] : "Nothing"],
+    ["Files", names.length > 0 && h("details", h("summary", title), names)],
+    ["Note", note],
+  ]);
+}
+
+/** @type {(table: Leaf, kind: string, title: string, content: Child) => void} */
+function askToRun(table, kind, title, content) {
+  askAfterPreview({
+    title,
+    content,
+    verb: title,
+    destructive: true,
+    preview: async ({ age, keep }, slot) => {
+      const request = { "older-than": age || undefined, keep: keep ? Number(keep) : undefined };
+      const plan = await runJob(table, kind, request, slot);
+      const apply = async () => {
+        const { state, freed } = await runJob(table, kind, { ...request, apply: true }, slot);
+        toast(state === "done" && freed ? `Freed ${amountText(freed)}` : "The job is under way");
+        refresh();
+      };
+      const hasWork = plan.snapshots || plan.refs?.length || plan.found?.files;
+      return { summary: summaryOf(plan), apply: hasWork ? apply : undefined };
+    },
+  });
+}
+
+/** @param {Leaf} table */
+function askToExpire(table) {
+  askToRun(table, "expire", "Expire snapshots", [
+    h(
+      "p",
+      "You can no longer roll back to an expired snapshot. Left empty, the table’s own settings apply.",
+    ),
+    h(
+      "div.columns",
+      field("Older than", { name: "age", placeholder: "7d" }),
+      field("Keep at least", { name: "keep", type: "number", min: 1 }),
+    ),
+  ]);
+}
+
+/** @param {Leaf} table */
+function askToRemoveOrphans(table) {
+  askToRun(table, "orphans", "Remove orphans", [
+    h("p", "Deletes files in the table’s folders that no snapshot reaches."),
+    field("Older than", { name: "age", value: "3d" }, "Longer than any write takes to commit."),
+  ]);
+}
+
+/** @param {Leaf} table */
+function askToAdopt(table) {
+  const path = tablePath(table, "adopt");
+  const apply = () => send("POST", path, {}).then(() => refresh());
+  askAfterPreview({
+    title: "Adopt the table’s files",
+    content: h(
+      "p",
+      "Maintenance may then delete in these folders. Be sure nothing else uses them.",
+    ),
+    verb: "Adopt",
+    destructive: true,
+    atOnce: true,
+    preview: async () => {
+      /** @type {{folders: string[]}} */
+      const { folders } = await send("POST", path, { "dry-run": true });
+      return { summary: facts(folders.map((folder) => ["Folder", h("code", folder)])), apply };
+    },
+  });
+}
+
+/** @type {(table: Leaf, ownsFiles: boolean) => Child} */
+export const maintenanceButtons = (table, ownsFiles) => [
+  !ownsFiles && button("Adopt files", () => askToAdopt(table)),
+  button("Expire snapshots", () => askToExpire(table), "history"),
+  button("Remove orphans", () => askToRemoveOrphans(table), "trash"),
+];

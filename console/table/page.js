@@ -1,0 +1,56 @@
+// A table's page.
+
+import { get } from "../api/http.js";
+import { icebergPath, LEVEL_SEPARATOR, namespaceSegments } from "../api/paths.js";
+import { tableHref } from "../app/links.js";
+import { auditTrail } from "../pages/audit.js";
+import { trailTo } from "../pages/contents.js";
+import { h } from "../ui/dom.js";
+import { dotted } from "../ui/format.js";
+import { heading, tabs } from "../ui/layout.js";
+import { failure } from "../ui/states.js";
+import { badge, when } from "../ui/widgets.js";
+import { connectTab } from "./connect.js";
+import { explorerTab } from "./explorer.js";
+import { healthTab } from "./health.js";
+import { historyTab } from "./history.js";
+import { overviewTab } from "./overview.js";
+import { reachTab } from "./reach.js";
+import { schemaTab } from "./schema.js";
+
+/** @param {Table} table */
+const auditTab = ({ catalog, namespace, name, query }) =>
+  auditTrail({ catalog, namespace: namespace.join(LEVEL_SEPARATOR), name }, query);
+
+/** @type {Record<string, [string, (table: Table) => Promise<Child>]>} */
+const TABS = {
+  overview: ["Overview", overviewTab],
+  schema: ["Schema", schemaTab],
+  history: ["History", historyTab],
+  files: ["Files", explorerTab],
+  health: ["Health", healthTab],
+  access: ["Access", reachTab],
+  audit: ["Audit", auditTab],
+  connect: ["Connect", connectTab],
+};
+
+/** @type {(route: Route) => Promise<Page>} */
+export async function tablePage(route) {
+  const path = icebergPath(...namespaceSegments(route), "tables", route.name);
+  const loaded = await get(path, { snapshots: "refs" });
+  /** @type {Table} */
+  const table = {
+    ...route,
+    metadata: loaded.metadata,
+    metadataLocation: loaded["metadata-location"],
+  };
+  const top = heading({
+    symbol: "table",
+    title: table.name,
+    trail: trailTo(table),
+    note: badge(`Iceberg v${table.metadata["format-version"]}`),
+    actions: h("span.muted", "Changed ", when(table.metadata["last-updated-ms"])),
+  });
+  const { bar, view } = tabs(TABS, route.tab, (tab) => tableHref(table, tab));
+  return { title: dotted(table), content: [top, bar, await view(table).catch(failure)] };
+}

@@ -1,0 +1,63 @@
+// Who can reach a table, and through which roles.
+
+import { targetOf } from "../access/grants.js";
+import { catalogRoleIn, PRINCIPAL, PRINCIPAL_ROLE } from "../access/kinds.js";
+import { linkTo } from "../access/named.js";
+import { get } from "../api/http.js";
+import { tablePath } from "../api/paths.js";
+import { h } from "../ui/dom.js";
+import { grid } from "../ui/grid.js";
+import { card } from "../ui/layout.js";
+import { badge, link } from "../ui/widgets.js";
+
+/** @type {[privilege: string, label: string, tone: Tone][]} */
+const ABILITIES = [
+  ["TABLE_READ_PROPERTIES", "See metadata", "neutral"],
+  ["TABLE_READ_DATA", "Read", "good"],
+  ["TABLE_WRITE_DATA", "Write", "accent"],
+  ["TABLE_WRITE_PROPERTIES", "Alter", "accent"],
+  ["TABLE_DROP", "Drop", "bad"],
+  ["TABLE_MANAGE_GRANTS_ON_SECURABLE", "Grant", "warn"],
+];
+
+/** @param {Reach["grants"]} grants */
+function abilities(grants) {
+  const held = ABILITIES.filter(([name]) => grants.some((grant) => grant.allows.includes(name)));
+  const badges = held.map(([, label, tone]) => badge(label, tone));
+  return h("div.row", badges.length ? badges : h("span.muted", "Only as granted"));
+}
+
+/** @param {Reach} reach a row for each pair of a catalog role and a principal role that holds it */
+function pathsOf(reach) {
+  return Object.entries(reach["catalog-roles"]).flatMap(([role, holders]) => {
+    const grants = reach.grants.filter((grant) => grant["catalog-role"] === role);
+    return (holders.length ? holders : [null]).map((holder) => ({ role, holder, grants }));
+  });
+}
+
+/** @param {Table} table */
+export async function reachTab(table) {
+  /** @type {Reach} */
+  const reach = await get(tablePath(table, "access"));
+  const catalogRole = catalogRoleIn(table.catalog);
+  const members = reach["principal-roles"];
+  /** @param {string | null} holder */
+  const principals = (holder) => {
+    if (holder && !members) return h("span.muted", "Shown to service_admin");
+    const names = holder && members ? members[holder] : [];
+    if (!names.length) return h("span.muted", "Nobody");
+    return names.map((name) => h("div", linkTo(PRINCIPAL, name)));
+  };
+  /** @param {Grant} grant */
+  const granted = (grant) =>
+    h("div", h("code", grant.privilege), h("span.muted", " on ", targetOf(grant)));
+
+  const rows = grid(pathsOf(reach), [
+    ["Principals", ({ holder }) => principals(holder)],
+    ["Principal role", ({ holder }) => (holder ? linkTo(PRINCIPAL_ROLE, holder) : "–")],
+    ["Catalog role", ({ role }) => linkTo(catalogRole, role)],
+    ["Granted", ({ grants }) => grants.map(granted)],
+    ["Can", ({ grants }) => abilities(grants)],
+  ]);
+  return card("Who can reach this table", rows, link(catalogRole.href(), "Manage roles"));
+}

@@ -1,0 +1,71 @@
+// Moving main to another snapshot.
+
+import { send } from "../api/http.js";
+import { tablePath } from "../api/paths.js";
+import { refresh, tableHref } from "../app/links.js";
+import { askAfterPreview } from "../ui/dialog.js";
+import { h } from "../ui/dom.js";
+import { count, counted, dotted, size } from "../ui/format.js";
+import { grid } from "../ui/grid.js";
+import { toast } from "../ui/toast.js";
+import { button, when } from "../ui/widgets.js";
+import { operationOf, rowsDelta } from "./snapshot.js";
+
+/** @type {(verb: string, total: number, newest: Snapshot[]) => Child} */
+function commits(verb, total, newest) {
+  if (!total) return null;
+  return grid(newest, [
+    [`${verb} ${counted(total, "commit")}`, (each) => h("code", each["snapshot-id"])],
+    ["", operationOf],
+    ["", rowsDelta, "number"],
+    ["", (each) => when(each["timestamp-ms"]), "number"],
+  ]);
+}
+
+/** @param {Rollback} plan */
+function summaryOf(plan) {
+  /** @type {[string, (snapshot: Snapshot) => Child][]} */
+  const measures = [
+    ["Snapshot", (snapshot) => h("code", snapshot["snapshot-id"])],
+    ["Rows", (snapshot) => count(snapshot["total-records"])],
+    ["Data files", (snapshot) => count(snapshot["total-files"])],
+    ["Size", (snapshot) => size(snapshot["total-bytes"])],
+  ];
+  return [
+    grid(measures, [
+      ["", ([label]) => h("span.muted", label)],
+      ["Now", ([, of]) => of(plan.from), "number"],
+      ["After", ([, of]) => h("strong", of(plan.to)), "number"],
+    ]),
+    commits("Undoes", plan["undone-count"], plan.undone),
+    commits("Restores", plan["restored-count"], plan.restored),
+  ];
+}
+
+/** @type {(table: Leaf, snapshotId: string) => void} */
+export function askToRollBack(table, snapshotId) {
+  const path = tablePath(table, "rollback");
+  const to = `id:${snapshotId}`;
+  askAfterPreview({
+    title: `Roll back ${dotted(table)}`,
+    content: h(
+      "p",
+      "Readers of main see the change at once. No file is deleted, so you can undo it.",
+    ),
+    verb: "Roll back",
+    atOnce: true,
+    preview: async () => {
+      /** @type {Rollback} */
+      const plan = await send("POST", path, { to, "dry-run": true });
+      const head = plan.from["snapshot-id"];
+      const apply = async () => {
+        // If a writer has committed since the preview, this fails, and its commit is not lost.
+        await send("POST", path, { to, "expected-snapshot-id": head });
+        const undo = button("Undo", () => askToRollBack(table, head));
+        toast(`Rolled back to ${snapshotId}`, undo);
+        refresh(tableHref(table, "history", { snapshot: snapshotId }));
+      };
+      return { summary: summaryOf(plan), apply };
+    },
+  });
+}

@@ -1,0 +1,37 @@
+/* What a caller can reach, and who can reach a table. */
+#include "catalog/admin/reach.h"
+#include "catalog/search.h"
+#include "server/iceberg_routes.h"
+
+static Reply *own_catalogs(Request *request, GError **error)
+{
+    return reply_json(200, search_catalogs(&request->call, error));
+}
+
+static Reply *search(Request *request, GError **error)
+{
+    SearchQuery query = {
+        .text = request_query(request, "query"),
+        .catalog = request_query(request, "catalog"),
+        .limit = request_query(request, "limit"),
+    };
+
+    return reply_json(200, search_names(&request->call, &query, error));
+}
+
+static Reply *reach(Request *request, GError **error)
+{
+    Identifier id = identifier_of(request);
+
+    return reply_json(200, table_reach(&request->call, &id, error));
+}
+
+static const Route routes[] = {
+    { "GET", "/v1/catalogs", "LIST_OWN_CATALOGS", own_catalogs },
+    { "GET", "/v1/search", "SEARCH", search },
+    { "GET", "/v1/{prefix}/namespaces/{namespace}/tables/{table}/access", "LIST_TABLE_ACCESS",
+      reach, 0, KIND_TABLE },
+    { 0 },
+};
+
+const Api discovery_api = { "/api/kochab", true, routes };
