@@ -9,7 +9,8 @@ import { button, primaryButton } from "./widgets.js";
 
 /** @type {(label: string, ...content: Child[]) => HTMLDialogElement} */
 export function modal(label, ...content) {
-  const dialog = h("dialog", { "aria-label": label, onclose: () => dialog.remove() }, content);
+  const dialog = h("dialog", { "aria-label": label }, content);
+  dialog.addEventListener("close", () => dialog.remove());
   document.body.append(dialog);
   dialog.showModal();
   return dialog;
