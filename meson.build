@@ -38,6 +38,7 @@ layers = [
 ]
 
 root = include_directories('.')
+subdir('console')
 check_includes = find_program('scripts/check-includes')
 layer = {}
 foreach entry : layers

@@ -29,6 +29,7 @@ sources += files(
   'reachable.c',
   'registration.c',
   'resolve.c',
+  'search.c',
   'service.c',
   'table_access.c',
   'tables.c',

@@ -1,7 +1,10 @@
 libraries += dependency('libmicrohttpd', version: '>= 0.9.73')
+libraries += console
 sources += files(
   'audit.c',
   'connections.c',
+  'console_routes.c',
+  'discovery_routes.c',
   'dispatch.c',
   'exchange.c',
   'health.c',

@@ -7,6 +7,7 @@ sources += files(
   'grants.c',
   'members.c',
   'named.c',
+  'reach.c',
   'rehearsal.c',
   'storage_config.c',
 )
