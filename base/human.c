@@ -96,3 +96,10 @@ char *count_format(int64_t count)
         g_string_insert_c(text, at, ',');
     return g_string_free(text, false);
 }
+
+char *count_of(int64_t count, const char *noun)
+{
+    g_autofree char *number = count_format(count);
+
+    return g_strconcat(number, " ", noun, count == 1 ? NULL : "s", NULL);
+}

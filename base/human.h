@@ -16,3 +16,6 @@ char *time_format(int64_t ms);       /* 2026-01-15T14:30:05Z */
 char *time_format_exact(int64_t ms); /* 2026-01-15T14:30:05.250Z */
 char *size_format(int64_t bytes);    /* 2.1 MB */
 char *count_format(int64_t count);   /* 20,000 */
+
+/* A new string: "1 file", "20,000 files". */
+char *count_of(int64_t count, const char *noun);

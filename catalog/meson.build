@@ -32,6 +32,7 @@ sources += files(
   'search.c',
   'service.c',
   'table_access.c',
+  'table_open.c',
   'tables.c',
   'update.c',
   'warehouse.c',

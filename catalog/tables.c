@@ -57,9 +57,8 @@ static bool fail_name_taken(const Identifier *from, const Identifier *to, const 
                 destination, kinds[holder->kind].label);
 }
 
-/* Grants on a namespace cover its tables, so a move must not give the mover a table's data. */
-static bool check_no_gain(const Call *call, const Entity *table, const Entity *destination,
-                          GError **error)
+bool table_check_move(const Call *call, const Entity *table, const Entity *destination,
+                      GError **error)
 {
     const Privileges data[] = { PRIV(TABLE_READ_DATA), PRIV(TABLE_WRITE_DATA) };
 
@@ -86,7 +85,7 @@ bool table_rename(Call *call, EntityKind kind, const json_t *request, GError **e
     if (!target ||
         !require_namespace(call, target, to.namespace, kinds[kind].list | kinds[kind].create,
                            error) ||
-        !check_no_gain(call, source->leaf, target->namespace, error) ||
+        !table_check_move(call, source->leaf, target->namespace, error) ||
         !warehouse_require_internal(target->warehouse, "rename", kind, error))
         return false;
     if (target->leaf)

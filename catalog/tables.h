@@ -13,6 +13,10 @@ TableState *table_get(Call *call, EntityKind kind, const Identifier *id, GError 
 bool table_exists(Call *call, EntityKind kind, const Identifier *id, GError **error);
 bool table_rename(Call *call, EntityKind kind, const json_t *request, GError **error);
 
+/* Grants on a namespace cover its tables, so a move must not give the mover a table's data. */
+bool table_check_move(const Call *call, const Entity *table, const Entity *destination,
+                      GError **error);
+
 /* Checks an engine's scan or commit report. Nothing is kept of it. */
 bool table_report_metrics(Call *call, const Identifier *id, const json_t *report, GError **error);
 

@@ -1,5 +1,7 @@
 #include "cli/session.h"
 
+#include "cli/output.h"
+
 void session_clear(Session *session)
 {
     connection_clear(&session->connection);
@@ -107,4 +109,35 @@ json_t *session_call_table(Session *session, const char *method, const char *pat
 
     g_autofree char *whole = g_strconcat(table, "/", path, NULL);
     return session_call(session, method, whole, query, body, error);
+}
+
+json_t *session_list(Session *session, SessionCall *call, const char *path, const json_t *query,
+                     const char *member, GError **error)
+{
+    g_autoptr(json_t) items = json_array();
+    g_autoptr(json_t) paged = json_pack("{ss}", "pageSize", "1000");
+
+    json_object_update(paged, (json_t *)query);
+    for (;;) {
+        g_autoptr(json_t) page = call(session, "GET", path, paged, NULL, error);
+        if (!page)
+            return NULL;
+
+        json_array_extend(items, json_object_get(page, member));
+        if (!json_get_string(page, "next-page-token"))
+            return g_steal_pointer(&items);
+        json_object_set(paged, "pageToken", json_object_get(page, "next-page-token"));
+    }
+}
+
+bool session_print(const Session *session, json_t *answer,
+                   void (*print_text)(const char *operand, const json_t *answer))
+{
+    g_autoptr(json_t) owned = answer;
+
+    if (owned && session->connection.json)
+        print_json(owned);
+    else if (owned)
+        print_text(session->operands[0], owned);
+    return owned != NULL;
 }

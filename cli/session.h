@@ -36,3 +36,17 @@ json_t *session_call(Session *session, const char *method, const char *path, con
                      const json_t *body, GError **error);
 json_t *session_call_table(Session *session, const char *method, const char *path,
                            const json_t *query, const json_t *body, GError **error);
+
+typedef json_t *SessionCall(Session *session, const char *method, const char *path,
+                            const json_t *query, const json_t *body, GError **error);
+
+/* GETs every page of a list through `call`, and gives a new array of all that `member` held. */
+json_t *session_list(Session *session, SessionCall *call, const char *path, const json_t *query,
+                     const char *member, GError **error);
+
+/*
+ * Takes over a call's `answer`, and prints it: as JSON if that was asked for, or else with
+ * `print_text`, which also gets the first operand. False, for a failed call, if it is NULL.
+ */
+bool session_print(const Session *session, json_t *answer,
+                   void (*print_text)(const char *operand, const json_t *answer));

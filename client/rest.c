@@ -332,3 +332,13 @@ char *rest_namespace_path(RestClient *client, const json_t *levels, GError **err
     }
     return g_string_free(path, false);
 }
+
+char *rest_namespace_parameter(const json_t *levels)
+{
+    GString *joined = g_string_new(NULL);
+
+    for (size_t i = 0; i < json_array_size(levels); i++)
+        g_string_append_printf(joined, "%s%s", i > 0 ? "\x1f" : "",
+                               json_string_value(json_array_get(levels, i)));
+    return g_string_free(joined, false);
+}

@@ -57,3 +57,6 @@ json_t *rest_get_with_keys(RestClient *client, const char *path, GError **error)
 
 /* "namespaces/a%1Fb" for the array of strings `levels`, with the catalog's own separator. */
 char *rest_namespace_path(RestClient *client, const json_t *levels, GError **error);
+
+/* A new string: the levels as the value of a query parameter, not encoded yet. */
+char *rest_namespace_parameter(const json_t *levels);

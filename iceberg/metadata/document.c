@@ -1,5 +1,7 @@
 #include "iceberg/metadata/document.h"
 
+#include "iceberg/metadata/snapshot.h"
+
 #include "base/lock.h"
 
 /* Jansson's tree takes about this many times the size of its text. */
@@ -8,6 +10,15 @@
 #define BYTES_PER_GZIP_BYTE 4
 
 const char *const list_names[LIST_COUNT] = { "snapshots", "snapshot-log", "metadata-log" };
+
+ListEntry list_entry_of(const char *text, size_t length, const json_t *value)
+{
+    const json_t *parent = json_object_get(value, "parent-snapshot-id");
+
+    return (ListEntry){ text, length, json_get_int(value, "snapshot-id"),
+                        json_get_int(value, "timestamp-ms"),
+                        parent ? json_integer_value(parent) : NO_SNAPSHOT_ID };
+}
 
 Metadata *document_new(MetadataKind kind)
 {

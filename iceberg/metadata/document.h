@@ -26,7 +26,11 @@ typedef struct {
     size_t length;
     int64_t snapshot_id; /* 0 in the metadata log */
     int64_t timestamp_ms;
+    int64_t parent_id; /* NO_SNAPSHOT_ID if it has none */
 } ListEntry;
+
+/* The entry for `value`, which `text` spells. */
+ListEntry list_entry_of(const char *text, size_t length, const json_t *value);
 
 typedef struct {
     int64_t snapshot_id;

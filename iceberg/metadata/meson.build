@@ -6,6 +6,7 @@ sources += files(
   'document.c',
   'draft.c',
   'layout.c',
+  'lineage.c',
   'logs.c',
   'moment.c',
   'parse.c',

@@ -83,3 +83,11 @@ bool moment_resolve(const Metadata *table, const char *text, int64_t now_ms, int
                by_time(table, ms, snapshot_id, error);
     return by_any(table, text, now_ms, snapshot_id, error);
 }
+
+bool moment_is_time(const Metadata *table, const char *text)
+{
+    int64_t ms;
+
+    return g_str_has_prefix(text, "time:") ||
+           (!metadata_ref_named(table, text) && time_parse(text, 0, &ms, NULL));
+}

@@ -13,5 +13,8 @@
 bool moment_resolve(const Metadata *table, const char *text, int64_t now_ms, int64_t *snapshot_id,
                     GError **error);
 
+/* Whether moment_resolve() takes `text` for a time. */
+bool moment_is_time(const Metadata *table, const char *text);
+
 /* The table's tag or branch of this name, borrowed; NULL if it has none. */
 const json_t *metadata_ref_named(const Metadata *table, const char *name);

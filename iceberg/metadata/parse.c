@@ -75,8 +75,7 @@ static bool read_entry(Reader *reader, ListId id, GError **error)
     if (!value || !check_entry(id, value, error))
         return false;
 
-    ListEntry entry = { text, reader->at - text, json_get_int(value, "snapshot-id"),
-                        json_get_int(value, "timestamp-ms") };
+    ListEntry entry = list_entry_of(text, reader->at - text, value);
     g_array_append_val(reader->metadata->lists[id], entry);
     if (id == LIST_SNAPSHOTS)
         reader->highest_sequence_number =

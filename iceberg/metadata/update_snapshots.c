@@ -15,8 +15,7 @@ static json_t *read_member(const json_t *update, const char *key, Read *read, GE
 void draft_append(Draft *draft, ListId list, const json_t *value)
 {
     char *text = json_text(value);
-    ListEntry entry = { text, strlen(text), json_get_int(value, "snapshot-id"),
-                        json_get_int(value, "timestamp-ms") };
+    ListEntry entry = list_entry_of(text, strlen(text), value);
 
     g_ptr_array_add(draft->texts, text);
     g_array_append_val(draft->lists[list], entry);

@@ -1,1 +1,1 @@
-suites += ['clock', 'http', 'location', 'parallel']
+suites += ['clock', 'http', 'human', 'location', 'parallel']

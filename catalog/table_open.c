@@ -1,0 +1,20 @@
+#include "catalog/table_open.h"
+
+#include "catalog/metadata_file.h"
+
+#define MAX_TRIES 10
+
+Resolved *table_open(Call *call, const Identifier *id, Privileges needs, Metadata **metadata,
+                     GError **error)
+{
+    for (int tries = 1;; tries++) {
+        g_autoptr(Resolved) at = resolve_leaf(call, NULL, KIND_TABLE, id, needs, error);
+
+        *metadata = at ? metadata_file_load(at->warehouse, at->leaf, error) : NULL;
+        if (*metadata)
+            return g_steal_pointer(&at);
+        if (!error_is(*error, ERR_STALE) || tries == MAX_TRIES)
+            return NULL;
+        g_clear_error(error);
+    }
+}
