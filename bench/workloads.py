@@ -104,6 +104,11 @@ class Table:
         self.ids.extend(added)
         self.sequence_number += len(added)
 
+    def loader(self) -> Client:
+        while True:
+            body = yield encode("GET", self.url, self.namespace.headers)
+            assert re.search(self.uuid.encode(), body)
+
     def appender(self) -> Client:
         while True:
             added = random.getrandbits(62)
