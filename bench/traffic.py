@@ -67,7 +67,8 @@ class Connection:
         body = memoryview(self.buffer)[start : self.filled]
         if length := re.search(rb"(?i)\ncontent-length: (\d+)", self.buffer[:start]):
             return (status, body) if len(body) == int(length[1]) else None
-        return (status, self._join_chunks(start)) if body[-7:] == b"\r\n0\r\n\r\n" else None
+        ended = self.buffer.endswith(b"\r\n0\r\n\r\n", 0, self.filled)
+        return (status, self._join_chunks(start)) if ended else None
 
     def _join_chunks(self, at: int) -> memoryview:
         chunks = []
@@ -111,11 +112,12 @@ def drive(url: str, clients: Sequence[Client], seconds: float, may_lose: bool = 
     return Result(len(latencies) / (now - started), p50, p99)
 
 
-def _advance(client: Client, body: memoryview) -> bytes | None:
+def _advance(client: Client, body: memoryview) -> bytes:
+    """Empty when the client has ended."""
     try:
         return client.send(body)
     except StopIteration:
-        return None
+        return b""
 
 
 def wrk(url: str, headers: Mapping[str, str], clients: int, seconds: float, size: int) -> Result:

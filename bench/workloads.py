@@ -41,7 +41,7 @@ class Namespace:
         self.tables = f"{base}/namespaces/{name}/tables"
         self.names = (f"t{number:06}" for number in itertools.count())
 
-    def send(self, method: str, url: str, body: object = None) -> requests.Response:
+    def send(self, method: str, url: str, body: Any = None) -> requests.Response:
         headers = self.headers | {"Accept-Encoding": "identity"}
         response = requests.request(method, url, json=body, headers=headers, timeout=300)
         assert response.ok, response.text
