@@ -1,0 +1,18 @@
+sources += files(
+  'bind.c',
+  'delete_index.c',
+  'explain.c',
+  'expression.c',
+  'filter_text.c',
+  'history.c',
+  'literal.c',
+  'project.c',
+  'prune.c',
+  'range.c',
+  'scan.c',
+  'task_page.c',
+  'term.c',
+  'transform.c',
+  'value.c',
+  'value_text.c',
+)

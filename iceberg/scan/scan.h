@@ -1,0 +1,46 @@
+/* One request to plan a scan, bound to one state of a table. It is for one thread. */
+#pragma once
+
+#include "iceberg/metadata/metadata.h"
+#include "iceberg/scan/delete_index.h"
+#include "iceberg/scan/expression.h"
+
+/* What a request may leave to the table. Later pages of a plan must make the same choice. */
+typedef struct {
+    int64_t snapshot_id; /* the only one, or the last of a range; NO_SNAPSHOT_ID if there is none */
+    int64_t schema_id;
+} ScanChoice;
+
+typedef struct {
+    Metadata *metadata;
+    LayoutHistory *history;
+    ScanChoice choice;
+    bool incremental;
+    json_t *snapshots; /* those whose manifests are read, newest first */
+    const Schema *schema;
+    json_t *given_filter;
+    Expr *filter;
+    GTree *projections;    /* a Spec to the filter on its partitions */
+    GArray *stats_columns; /* int32_t: those whose statistics are asked for */
+} Scan;
+
+/* `request` is a PlanTableScanRequest. `choice` is an earlier scan's for that request, or NULL. */
+Scan *scan_new(const Metadata *metadata, const json_t *request, const ScanChoice *choice,
+               GError **error);
+void scan_free(Scan *scan);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scan, scan_free)
+
+typedef enum {
+    KEPT,
+    PRUNED_EMPTY, /* a manifest with no live file */
+    PRUNED_BY_SUMMARY,
+    PRUNED_BY_PARTITION,
+    PRUNED_BY_BOUNDS,
+    PRUNED_UNUSED, /* a delete file that applies to no file that is kept */
+    VERDICT_COUNT
+} Verdict;
+
+/* Data and deletes are judged alike. `reason`, which may be NULL, gets why it is not kept. */
+Verdict scan_judge_manifest(Scan *scan, const Spec *spec, const ManifestFile *manifest,
+                            GString *reason);
+Verdict scan_judge_file(Scan *scan, const PlacedFile *placed, GString *reason);

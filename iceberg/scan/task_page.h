@@ -1,0 +1,28 @@
+/* One page of a plan, as the REST specification's ScanTasks. */
+#pragma once
+
+#include "iceberg/scan/scan.h"
+
+/* A page ends at about this size, which some 10,000 files reach when nothing else is sent. */
+#define TASK_PAGE_BYTES (4 * 1024 * 1024)
+
+typedef struct TaskPage TaskPage;
+
+/*
+ * It borrows `scan`. Without `nulls_allowed`, a partition that holds a null is sent as an empty
+ * list, for clients that would refuse the whole page.
+ */
+TaskPage *task_page_new(const Scan *scan, bool nulls_allowed);
+void task_page_free(TaskPage *page);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TaskPage, task_page_free)
+
+bool task_page_is_full(const TaskPage *page);
+
+/* `deletes` is from delete_index_find(). */
+void task_page_add(TaskPage *page, const PlacedFile *data, const GPtrArray *deletes);
+
+/* A new object with `file-scan-tasks` and `delete-files`. */
+json_t *task_page_json(const TaskPage *page);
+
+/* "data", "position-deletes" or "equality-deletes". */
+const char *file_content_name(FileContent content);
