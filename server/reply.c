@@ -27,6 +27,8 @@ static const struct {
     [ERR_NO_SUCH_POLICY] = { 404, "NoSuchPolicyException" },
     [ERR_NO_SUCH_ATTACHMENT] = { 404, "NoSuchMappingException" },
     [ERR_NO_SUCH_REALM] = { 404, "MissingOrInvalidRealm" },
+    [ERR_NO_SUCH_PLAN] = { 404, "NoSuchPlanIdException" },
+    [ERR_NO_SUCH_PLAN_TASK] = { 404, "NoSuchPlanTaskException" },
     [ERR_METHOD_NOT_ALLOWED] = { 405, "NotAllowedException" },
     [ERR_UNSUPPORTED] = { 406, "UnsupportedOperationException" },
     [ERR_NOT_IMPLEMENTED] = { 501, "UnsupportedOperationException" },

@@ -119,6 +119,11 @@ static const char *const transform_names[] = {
     [TRANSFORM_HOUR] = "hour",         [TRANSFORM_VOID] = "void",
 };
 
+const char *transform_id_name(TransformId id)
+{
+    return transform_names[id];
+}
+
 bool transform_parse(const char *text, Transform *transform, GError **error)
 {
     TransformId id = find_name(text, transform_names, TRANSFORM_UNKNOWN);

@@ -77,4 +77,7 @@ typedef struct {
 /* Reads "day" or "bucket[16]". Only a width out of range fails, with ERR_ILLEGAL_ARGUMENT. */
 bool transform_parse(const char *text, Transform *transform, GError **error);
 
+/* The name without a width, of any transform but an unknown one. */
+const char *transform_id_name(TransformId id);
+
 bool transform_accepts(TransformId transform, TypeId source);
