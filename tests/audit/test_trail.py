@@ -4,6 +4,8 @@ import json
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from http.client import HTTPConnection
 
 import pytest
 import requests
@@ -237,3 +239,79 @@ def test_a_stop_stores_what_was_queued(start_server):
     Api(server.url, None).refused(401, "GET", "namespaces")
     server.stop()
     assert server.sql("SELECT kind, operation FROM audit") == [["refusal", "LIST_NAMESPACES"]]
+
+
+@pytest.mark.parametrize("database", ["postgresql"], indirect=True)
+def test_a_reader_waits_for_a_lower_id_that_commits_later(start_server, postgres):
+    server = start_server()
+    api = server.api()
+    start = page(api)["newest"]
+    command = [postgres.bin / "psql", "-XqAt", server.database_url]
+    with (
+        ThreadPoolExecutor() as pool,
+        subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as slow,
+    ):
+        print(
+            "BEGIN; INSERT INTO kochab.audit (at_ms, realm_id, merged, kind, operation)"
+            " SELECT 1, min(id), 0, 'change', 'SLOW' FROM kochab.realm RETURNING id;",
+            file=slow.stdin,
+            flush=True,
+        )
+        assert slow.stdout.readline()
+        create_namespace(api, "quick")
+        reading = pool.submit(page, api, after=start)
+        waiting = "SELECT 1 FROM pg_stat_activity WHERE query LIKE 'SELECT virtualtransaction%'"
+        eventually(lambda: reading.done() or server.sql(waiting))
+        slow.communicate("COMMIT;")
+    assert facts(reading.result()["events"], "operation") == [("SLOW",), ("CREATE_NAMESPACE",)]
+
+
+def test_vended_keys_and_signatures_are_recorded(start_server, minio):
+    server = start_server(env=minio.env)
+    name = minio.create_catalog(server)
+    api = server.api(warehouse=name)
+    create_namespace(api, "ns")
+    create_table(api, "ns", "t")
+    user = Admin(api).create_user("TABLE_READ_DATA", catalog=name)
+    reader = server.api(user.credential, name)
+
+    vending = {"X-Iceberg-Access-Delegation": "vended-credentials"}
+    config = api.ok("GET", path_of("ns", "t"), headers=vending)["config"]
+    reader.ok("GET", path_of("ns", "t") + "/credentials")
+    file = f"/{name}/wh/ns/t/data/a"
+    asked = {"method": "GET", "uri": minio.url + file, "region": "us-east-1", "headers": {}}
+    reader.ok("POST", path_of("ns", "t") + "/sign", asked)
+    reader.refused(403, "POST", path_of("ns", "t") + "/sign", asked | {"method": "PUT"})
+
+    _, *granted, refused = events(api, catalog=name, namespace="ns", name="t")
+    assert facts(granted, "kind", "principal", "detail") == [
+        ("credential", "root", "keys to read and write"),
+        ("credential", user.name, "keys to read"),
+        ("credential", user.name, f"GET {file}"),
+    ]
+    assert facts([refused], "kind", "operation") == [("refusal", "SIGN_REQUEST")]
+    assert config["s3.secret-access-key"] not in json.dumps(events(api))
+
+
+def test_a_flood_that_cannot_be_stored_is_counted_in_few_rows(start_server):
+    server = start_server()
+    api = server.api()
+    events(api)
+    server.sql("ALTER TABLE audit RENAME TO away")
+    with closing(HTTPConnection(server.url.split("//")[1])) as flood:
+
+        def be_refused(name: str) -> None:
+            flood.request("GET", "/api/catalog/v1/default/" + path_of("ns", name))
+            answer = flood.getresponse()
+            assert answer.read() and answer.status == 401
+
+        be_refused("n" * 3000)
+        eventually(lambda: "Cannot store audit events" in server.log())
+        for name in ["same"] * 400 + [f"t{n}" for n in range(2000)]:
+            be_refused(name)
+    server.sql("ALTER TABLE away RENAME TO audit")
+
+    first, *found = events(api, kind="refusal")
+    assert first["name"] == "n" * 512
+    assert len(found) == 2001 and sum(event["count"] for event in found) == 2400
+    assert facts(found[-1:], "operation", "count") == [("OVERFLOW", 250)]

@@ -1,0 +1,11 @@
+/* Checks an installation from its database, with this process's own rights and keys. */
+#pragma once
+
+#include "db/db.h"
+#include "maintenance/check/finding.h"
+
+/* Checks the database and every catalog of every realm. Servers may be running meanwhile. */
+void check_all(Db *db, const Findings *findings);
+
+/* Reports that the database cannot be used, with the cure for this error. */
+void check_report_database(const Findings *findings, const GError *error);

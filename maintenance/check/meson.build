@@ -1,0 +1,1 @@
+sources += files('check.c', 'finding.c', 'pointers.c', 'storage.c')

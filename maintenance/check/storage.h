@@ -1,0 +1,12 @@
+/* Whether a catalog's storage and its credential vending work. */
+#pragma once
+
+#include "catalog/warehouse.h"
+#include "maintenance/check/finding.h"
+
+/*
+ * Reports on both, and says whether the catalog's files are worth looking for. Its local folders
+ * are added to `roots`. On S3 it writes two small objects and deletes them, unless the catalog is
+ * external.
+ */
+bool check_storage(const Warehouse *warehouse, LocalRoots *roots, const Findings *findings);
