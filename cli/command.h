@@ -13,3 +13,6 @@ bool command_table(int argc, char **argv, GError **error);
 bool command_import(int argc, char **argv, GError **error);
 bool command_config(int argc, char **argv, GError **error);
 bool command_audit(int argc, char **argv, GError **error);
+bool command_backup(int argc, char **argv, GError **error);
+bool command_restore(int argc, char **argv, GError **error);
+bool command_check(int argc, char **argv, GError **error);

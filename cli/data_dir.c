@@ -20,15 +20,15 @@ bool data_dir_create(const char *data_dir, GError **error)
 }
 
 /* It holds the signing keys, and the directory may be the user's own, open to others. */
-char *data_dir_database(const char *data_dir, GError **error)
+bool data_dir_create_database(const char *data_dir, GError **error)
 {
-    g_autofree char *path = g_build_filename(data_dir, "kochab.db", NULL);
+    g_autofree char *path = g_build_filename(data_dir, DATABASE_FILE, NULL);
     int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
 
     if (fd < 0)
-        return fail_null(error, ERR_IO, "cannot open %s: %s", path, g_strerror(errno));
+        return fail(error, ERR_IO, "cannot open %s: %s", path, g_strerror(errno));
     close(fd);
-    return g_steal_pointer(&path);
+    return true;
 }
 
 bool data_dir_write(const char *data_dir, const char *name, const char *text, GError **error)

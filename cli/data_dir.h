@@ -3,6 +3,8 @@
 
 #include "base/error.h"
 
+#define DATABASE_FILE "kochab.db"
+
 /* A copy of the server's TLS certificate, which the client subcommands trust. */
 #define CERTIFICATE_FILE "certificate.pem"
 
@@ -12,8 +14,8 @@ char *data_dir_path(const char *given);
 /* Makes the directory, closed to other users, if it is missing. */
 bool data_dir_create(const char *data_dir, GError **error);
 
-/* The path of the SQLite database, as a new string. The file is made if missing, with mode 0600. */
-char *data_dir_database(const char *data_dir, GError **error);
+/* Makes DATABASE_FILE, empty and with mode 0600, if it is missing. */
+bool data_dir_create_database(const char *data_dir, GError **error);
 
 /* Where the server that last started on this directory serves the catalog. */
 bool data_dir_write_uri(const char *data_dir, const char *uri, GError **error);

@@ -22,6 +22,9 @@ static const struct {
     { "ingest", command_ingest, "Append the new entries of feeds to a table" },
     { "import", command_import, "Move in from Polaris, a REST catalog or a SQL catalog" },
     { "config", command_config, "Print ready settings for a client" },
+    { "backup", command_backup, "Copy the database to a file" },
+    { "restore", command_restore, "Load a backup into an empty database" },
+    { "check", command_check, "Verify the database, storage and every table's file" },
     { NULL },
 };
 

@@ -1,9 +1,12 @@
 sources += files(
   'audit.c',
   'audit_flags.c',
+  'backup.c',
+  'check.c',
   'config.c',
   'connection.c',
   'data_dir.c',
+  'database.c',
   'flags.c',
   'import.c',
   'ingest.c',

@@ -9,6 +9,7 @@
 #include "catalog/bootstrap.h"
 #include "cli/command.h"
 #include "cli/data_dir.h"
+#include "cli/database.h"
 #include "cli/root_credentials.h"
 #include "cli/serve_settings.h"
 #include "maintenance/workers.h"
@@ -29,15 +30,6 @@ static void fit_process_to_threads(ConnectionLimits *connections)
         log_warning("Serving at most %u connections, half of the limit on open files (ulimit -Hn)",
                     connections->count);
     }
-}
-
-static Db *open_database(const ServeSettings *settings, GError **error)
-{
-    if (settings->database)
-        return db_open_postgres(settings->database, error);
-
-    g_autofree char *path = data_dir_database(settings->data_dir, error);
-    return path ? db_open_sqlite(path, error) : NULL;
 }
 
 static bool set_up_realm(Service *service, const ServeSettings *settings, const char *name,
@@ -163,7 +155,9 @@ bool command_serve(int argc, char **argv, GError **error)
     fit_process_to_threads(&settings.connections);
     g_autoptr(LocalRoots) roots = local_roots_new();
     g_autoptr(Db) db =
-        allow_file_roots(roots, &settings, error) ? open_database(&settings, error) : NULL;
+        allow_file_roots(roots, &settings, error)
+            ? database_open(settings.data_dir, settings.database, DB_OPEN_AND_MIGRATE, error)
+            : NULL;
     if (!db)
         return false;
 

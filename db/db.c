@@ -30,7 +30,7 @@ struct DbConn {
     GStringChunk *text; /* the queued statements' SQL and values */
 };
 
-static Db *db_open(const Driver *driver, const char *address, GError **error)
+static Db *db_open(const Driver *driver, const char *address, DbOpenMode mode, GError **error)
 {
     g_autoptr(Db) db = g_new0(Db, 1);
 
@@ -41,17 +41,20 @@ static Db *db_open(const Driver *driver, const char *address, GError **error)
     pthread_cond_init(&db->slot_freed, NULL);
     pthread_mutex_init(&db->only_writer, NULL);
     metric_set(METRIC_POOL_LIMIT, POOL_SIZE);
-    return db_migrate(db, driver, error) ? g_steal_pointer(&db) : NULL;
+
+    bool ready =
+        mode == DB_OPEN_AS_IT_IS ? db_check_version(db, error) : db_migrate(db, driver, error);
+    return ready ? g_steal_pointer(&db) : NULL;
 }
 
-Db *db_open_sqlite(const char *path, GError **error)
+Db *db_open_sqlite(const char *path, DbOpenMode mode, GError **error)
 {
-    return db_open(&sqlite_driver, path, error);
+    return db_open(&sqlite_driver, path, mode, error);
 }
 
-Db *db_open_postgres(const char *url, GError **error)
+Db *db_open_postgres(const char *url, DbOpenMode mode, GError **error)
 {
-    return db_open(&postgres_driver, url, error);
+    return db_open(&postgres_driver, url, mode, error);
 }
 
 void db_close(Db *db)

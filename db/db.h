@@ -16,9 +16,13 @@
 typedef struct Db Db;
 typedef struct DbConn DbConn;
 
-/* Both connect, and bring the schema up to date. */
-Db *db_open_sqlite(const char *path, GError **error);
-Db *db_open_postgres(const char *url, GError **error);
+typedef enum {
+    DB_OPEN_AND_MIGRATE, /* makes the schema, or brings it up to date */
+    DB_OPEN_AS_IT_IS,    /* fails unless it is up to date, and takes no lock */
+} DbOpenMode;
+
+Db *db_open_sqlite(const char *path, DbOpenMode mode, GError **error);
+Db *db_open_postgres(const char *url, DbOpenMode mode, GError **error);
 
 /* Every connection must have been released. */
 void db_close(Db *db);

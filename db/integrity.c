@@ -9,7 +9,7 @@ bool db_check_integrity(Db *db, GError **error)
     g_autoptr(GPtrArray) tables = conn ? db_tables_read(conn, error) : NULL;
     g_autoptr(DbRows) damage = tables ? db_query(conn, error, db_driver(conn)->list_damage) : NULL;
 
-    return damage && (db_row_count(damage) == 0 ||
-                      fail(error, ERR_CORRUPT, "The database is damaged: %s",
-                           db_get_text(damage, 0, 0)));
+    return damage &&
+           (db_row_count(damage) == 0 ||
+            fail(error, ERR_CORRUPT, "The database is damaged: %s", db_get_text(damage, 0, 0)));
 }

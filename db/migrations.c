@@ -1,6 +1,8 @@
 /*
  * The schema, as numbered steps. A released step never changes: add one.
  *
+ * A backup restores tables in this order, so each comes after those that it refers to.
+ *
  * `bytewise_text` sorts by bytes. It is a domain in PostgreSQL, and plain TEXT to SQLite.
  * `serial_key` is an id that the database draws; see db/serial.h.
  * Times are milliseconds since 1970. Booleans are 0 or 1.
@@ -158,6 +160,11 @@ static void queue_all(DbConn *txn, const char *const *statements)
     }
 }
 
+int64_t db_schema_version(void)
+{
+    return G_N_ELEMENTS(migrations);
+}
+
 GStrv db_table_names(void)
 {
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();
@@ -188,7 +195,7 @@ static bool read_version(DbConn *txn, const Driver *driver, int64_t *version, GE
 
 bool db_migrate(Db *db, const Driver *driver, GError **error)
 {
-    const int64_t newest = G_N_ELEMENTS(migrations);
+    const int64_t newest = db_schema_version();
     g_autoptr(DbConn) txn = db_begin(db, DB_LOCK_STRUCTURE, error);
     int64_t version = 0;
 
@@ -204,4 +211,21 @@ bool db_migrate(Db *db, const Driver *driver, GError **error)
         db_write(txn, "INSERT INTO schema_version VALUES ($1)", db_int(version + 1));
     }
     return db_commit(txn, error);
+}
+
+bool db_check_version(Db *db, GError **error)
+{
+    g_autoptr(DbConn) conn = db_connect(db, error);
+    g_autoptr(DbRows) found = conn ? db_query(conn, error, db_driver(conn)->find_schema) : NULL;
+    if (!found)
+        return false;
+    if (db_row_count(found) == 0)
+        return fail(error, ERR_NOT_FOUND, "The database holds none of Kochab's tables");
+
+    g_autoptr(DbRows) rows = db_query(conn, error, "SELECT max(version) FROM schema_version");
+    return rows && (db_get_int(rows, 0, 0) == db_schema_version() ||
+                    fail(error, ERR_DATABASE,
+                         "The database has schema version %" PRId64 ", and this Kochab has %" PRId64
+                         "; run the Kochab that serves it",
+                         db_get_int(rows, 0, 0), db_schema_version()));
 }

@@ -9,3 +9,4 @@ sources += files(
   'webhook.c',
   'workers.c',
 )
+subdir('check')

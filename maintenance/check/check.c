@@ -33,9 +33,11 @@ static DbRows *list_catalogs(Db *db, GError **error)
     if (!conn)
         return NULL;
 
-    return db_query(conn, error,
-                    "SELECT r.name, " ENTITY_COLUMNS("c") " FROM realm r JOIN entity c"
-                    " ON c.parent_id = r.id AND c.name_class = 'catalog' ORDER BY r.name, c.name");
+    return db_query(
+        conn, error,
+        "SELECT r.name, " ENTITY_COLUMNS(
+            "c") " FROM realm r JOIN entity c"
+                 " ON c.parent_id = r.id AND c.name_class = 'catalog' ORDER BY r.name, c.name");
 }
 
 void check_all(Db *db, const Findings *findings)

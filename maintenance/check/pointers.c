@@ -77,8 +77,8 @@ static size_t report_faults(Page *page, const Findings *findings)
         if (!fault)
             continue;
 
-        g_autofree char *table =
-            dotted_name(db_get_text(page->rows, row, NAMESPACE), db_get_text(page->rows, row, NAME));
+        g_autofree char *table = dotted_name(db_get_text(page->rows, row, NAMESPACE),
+                                             db_get_text(page->rows, row, NAME));
         g_autofree char *object = g_strjoin(".", findings->catalog, table, NULL);
         const Finding finding = { "pointer", findings->realm, object, fault->message,
                                   cure_for(fault) };

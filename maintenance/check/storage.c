@@ -11,7 +11,7 @@
 /* The server makes a catalog's folders as they are needed, so they may not be there yet. */
 static char *nearest_existing(const Location *folder)
 {
-    char *path = g_strdup(folder->path);
+    char *path = g_strconcat("/", folder->path, NULL);
 
     while (access(path, F_OK) != 0 && errno == ENOENT) {
         g_autofree char *missing = path;
@@ -84,7 +84,7 @@ static bool probe_list(const Probe *probe, const Storage *storage, GError **erro
 static bool probe_write(const Probe *probe, const Storage *storage, GError **error)
 {
     g_autoptr(GBytes) content = g_bytes_new_static(PROBE_TEXT, strlen(PROBE_TEXT));
-    if (!storage_create(storage, probe->file, content, error))
+    if (!storage_create(storage, probe->file, content, NULL, error))
         return false;
 
     g_autoptr(GBytes) read = storage_read(storage, probe->file, sizeof PROBE_TEXT, error);
@@ -108,9 +108,10 @@ static void check_vending(const Warehouse *warehouse, const Probe *own, const Fi
             ? sts_scoped_keys(s3, findings->realm, vended.folder, writes, &error)
             : NULL;
     if (!keys) {
-        finding_failed(findings, "vending", error,
-                       "Correct the catalog's stsEndpoint, roleArn and externalId, and let the "
-                       "role trust the server's keys. If the store has no STS, set stsUnavailable.");
+        finding_failed(
+            findings, "vending", error,
+            "Correct the catalog's stsEndpoint, roleArn and externalId, and let the "
+            "role trust the server's keys. If the store has no STS, set stsUnavailable.");
         return;
     }
 
@@ -137,10 +138,11 @@ static bool check_s3(const Warehouse *warehouse, const Findings *findings)
     g_autoptr(Storage) storage =
         probe_init(&probe, warehouse, &error) ? warehouse_storage(warehouse, probe.folder) : NULL;
     if (!storage || !probe_list(&probe, storage, &error)) {
-        finding_failed(findings, "storage", error,
-                       "Run with the server's AWS_* variables. See that the bucket exists, and that "
-                       "the catalog's endpoint, region and roleArn are right. Its tables were not "
-                       "checked.");
+        finding_failed(
+            findings, "storage", error,
+            "Run with the server's AWS_* variables. See that the bucket exists, and that "
+            "the catalog's endpoint, region and roleArn are right. Its tables were not "
+            "checked.");
         return false;
     }
 
