@@ -34,7 +34,11 @@ bool data_dir_create_database(const char *data_dir, GError **error)
 bool data_dir_write(const char *data_dir, const char *name, const char *text, GError **error)
 {
     g_autofree char *path = g_build_filename(data_dir, name, NULL);
+    g_autofree char *present = NULL;
 
+    /* So that a server can start again on a full disk, and serve reads. */
+    if (g_file_get_contents(path, &present, NULL, NULL) && g_str_equal(present, text))
+        return true;
     return g_file_set_contents_full(path, text, -1,
                                     G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE,
                                     0600, error) ||

@@ -96,6 +96,14 @@ static void return_slot(Db *db, void *session)
     pthread_cond_signal(&db->slot_freed);
 }
 
+/* After a failover they are all dead, and each would fail a request of its own to show it. */
+static void drop_idle_sessions(Db *db)
+{
+    LOCK_GUARD(&db->mutex);
+
+    g_queue_clear_full(&db->idle, db->driver->disconnect);
+}
+
 static void statement_clear(void *statement)
 {
     g_free(((Statement *)statement)->params);
@@ -132,8 +140,10 @@ void db_release(DbConn *conn)
 {
     Db *db = conn->db;
 
-    if (!db->driver->roll_back(conn->session))
+    if (!db->driver->roll_back(conn->session)) {
         g_clear_pointer(&conn->session, db->driver->disconnect);
+        drop_idle_sessions(db);
+    }
     if (conn->holds_only_writer)
         pthread_mutex_unlock(&db->only_writer);
     return_slot(db, conn->session);

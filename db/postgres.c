@@ -69,10 +69,14 @@ static bool check_url(const char *url, GError **error)
 
 static void *session_connect(const char *url, GError **error)
 {
-    /* The URL overrides what comes before it, and cannot override what comes after. */
-    const char *keys[] = { "connect_timeout", "application_name", "dbname", "client_encoding",
-                           NULL };
-    const char *values[] = { "5", "kochab", url, "UTF8", NULL };
+    /*
+     * The URL overrides what comes before it, and cannot override what comes after. A host that
+     * has vanished is noticed in 15 seconds, and a standby is no more use than none.
+     */
+    const char *keys[] = { "connect_timeout",  "keepalives_idle",      "keepalives_interval",
+                           "tcp_user_timeout", "target_session_attrs", "application_name",
+                           "dbname",           "client_encoding",      NULL };
+    const char *values[] = { "5", "5", "5", "15000", "read-write", "kochab", url, "UTF8", NULL };
     if (!check_url(url, error))
         return NULL;
 

@@ -1,7 +1,6 @@
 """Loads of a small table alone and beside a crowd of slow clients, and refusals past the limit."""
 
 import argparse
-import socket
 import statistics
 import threading
 import time
@@ -49,7 +48,6 @@ def dribbling(crowd: Crowd) -> Iterator[None]:
 
 def refusal_ms(crowd: Crowd) -> float:
     started = time.perf_counter()
-    connection: socket.socket
     with crowd.server.connect() as connection:
         connection.sendall(crowd.request("GET", "small"))
         assert answer_on(connection)[0].status == 503
@@ -79,7 +77,12 @@ def run(options: argparse.Namespace, lab: Lab) -> None:
         refusals = [refusal_ms(crowd) for _ in range(200)]
 
     print_table(
-        [f"Load a table, {CLIENTS} clients", "Alone", f"Beside {options.connections:,} slow clients", "Ratio"],
+        [
+            f"Load a table, {CLIENTS} clients",
+            "Alone",
+            f"Beside {options.connections:,} slow clients",
+            "Ratio",
+        ],
         [
             ("requests a second", alone.rate, beside.rate, at_least(beside.rate / alone.rate, 0.8)),
             ("p50, ms", alone.p50_ms, beside.p50_ms, beside.p50_ms / alone.p50_ms),
@@ -87,4 +90,5 @@ def run(options: argparse.Namespace, lab: Lab) -> None:
             ("peak memory, MB", memory_alone, memory, memory / memory_alone),
         ],
     )
-    print(f"\nPast the limit, a new connection has its 503 in {figure(statistics.median(refusals))} ms (at most {figure(max(refusals))}).")
+    usual, worst = figure(statistics.median(refusals)), figure(max(refusals))
+    print(f"\nPast the limit, a new connection has its 503 in {usual} ms, and at worst {worst}.")

@@ -8,7 +8,8 @@ from bench.lab import Lab
 from bench.report import print_table, progress
 from tests.replicas.checker import RULES, check
 from tests.replicas.cluster import Cluster
-from tests.replicas.run import Plan, run as run_plan
+from tests.replicas.run import Plan
+from tests.replicas.run import run as run_plan
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,8 +29,13 @@ def run(options: argparse.Namespace, lab: Lab) -> None:
     counts["table states checked"] = len(history.reads)
     counts["answers checked against renames, drops and grants"] = len(history.sightings)
     counts["seconds"] = round(time.monotonic() - started)
-    print_table(["Event", "Count"], [(name, f"{counts[name]:,}") for name in sorted(counts, key=str.lower)])
+    print_table(
+        ["Event", "Count"], [(name, f"{counts[name]:,}") for name in sorted(counts, key=str.lower)]
+    )
     names = [rule.__name__ for rule in RULES]
-    print_table(["Rule", "Violations"], [(name.replace("_", " "), len(broken.get(name, []))) for name in names])
+    print_table(
+        ["Rule", "Violations"],
+        [(name.replace("_", " "), len(broken.get(name, []))) for name in names],
+    )
     if broken:
         sys.exit("\n".join(f"{name}: {found[:3]}" for name, found in broken.items()))

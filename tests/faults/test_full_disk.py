@@ -34,8 +34,10 @@ def files_limited(server, size: int):
 
 
 def after_a_crash(server, api) -> dict:
+    written = (server.data_dir / "uri").stat().st_mtime_ns
     server.kill()
     server.start()
+    assert (server.data_dir / "uri").stat().st_mtime_ns == written, "a restart needs no room"
     return api.ok("GET", TABLE)["metadata"]
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import requests
 
+from tests.replicas.database_proxy import DatabaseProxy
 from tests.replicas.history import History, Stored, marks_in
 from tests.support.metrics import Metrics
 from tests.support.minio import Minio
@@ -30,10 +31,9 @@ class Cluster(ExitStack):
             Server(folder, postgres, self.url, [], env, program) for _ in range(REPLICAS)
         ]
 
-    def start(self, database_port: int) -> None:
-        """The replicas reach PostgreSQL through that port."""
+    def start(self, proxy: DatabaseProxy) -> None:
         for replica in self.replicas:
-            replica.database_url = self.url.replace(f":{self.postgres.port}/", f":{database_port}/")
+            replica.database_url = proxy.url_for(self.url)
             self.callback(replica.stop)
             replica.start()
         self.catalog = self.minio.create_catalog(self.replicas[0])

@@ -27,6 +27,7 @@ class DatabaseSide(asyncio.Protocol):
 class ReplicaSide(asyncio.Protocol):
     def __init__(self, proxy: "DatabaseProxy") -> None:
         self.proxy = proxy
+        self.generation = proxy.generation
         self.database = None
         self.runs_commit = None
 
@@ -51,7 +52,9 @@ class ReplicaSide(asyncio.Protocol):
     def data_received(self, data: bytes) -> None:
         if b"\0COMMIT\0" in data and (prepared := PREPARES_COMMIT.search(data)):
             self.runs_commit = re.compile(rb"B\0\0..\0%s\0" % prepared[1], re.DOTALL)
-        if self.proxy.cuts and self.runs_commit and (commit := self.runs_commit.search(data)):
+        if self.generation != self.proxy.generation:
+            self.replica.abort()
+        elif self.proxy.cuts and self.runs_commit and (commit := self.runs_commit.search(data)):
             self.cut(self.proxy.cuts.pop(), data, commit.start())
         else:
             self.database.write(data)
@@ -70,11 +73,18 @@ class ReplicaSide(asyncio.Protocol):
 
 
 class DatabaseProxy:
-    """Each entry of `cuts` strikes one COMMIT."""
+    """Each entry of `cuts` strikes one COMMIT.
+
+    A new `generation` is a failover: older connections look sound until they are used.
+    """
 
     def __init__(self, upstream_port: int) -> None:
         self.upstream_port = upstream_port
         self.cuts: list[Cut] = []
+        self.generation = 0
+
+    def url_for(self, url: str) -> str:
+        return url.replace(f":{self.upstream_port}/", f":{self.port}/")
 
     async def __aenter__(self):
         loop = asyncio.get_running_loop()

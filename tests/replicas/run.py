@@ -38,8 +38,8 @@ class Plan:
     progress: Callable[[str], object] = lambda text: None
 
 
-def set_scene(cluster: Cluster, plan: Plan, database_port: int) -> Scene:
-    cluster.start(database_port)
+def set_scene(cluster: Cluster, plan: Plan, proxy: DatabaseProxy) -> Scene:
+    cluster.start(proxy)
     server = cluster.replicas[0]
     api = server.api(warehouse=cluster.catalog)
     create_namespace(api, NAMESPACE)
@@ -96,7 +96,7 @@ async def inflict_faults(plan: Plan, cluster: Cluster, proxy: DatabaseProxy, his
 
 async def play(cluster: Cluster, plan: Plan) -> History:
     async with DatabaseProxy(cluster.postgres.port) as proxy:
-        scene = await asyncio.to_thread(set_scene, cluster, plan, proxy.port)
+        scene = await asyncio.to_thread(set_scene, cluster, plan, proxy)
         ports = [int(replica.url.rpartition(":")[2]) for replica in cluster.replicas]
         clients = [
             Client(ports, scene.history, Random(f"{plan.seed}/{n}")) for n in range(plan.clients)

@@ -7,6 +7,7 @@ import pytest
 import requests
 
 from tests.replicas.database_proxy import DatabaseProxy
+from tests.support.admin import unique
 from tests.support.metrics import Metrics
 from tests.support.server import Server
 from tests.support.tables import create_namespace, eventually
