@@ -19,6 +19,9 @@ export const icebergPath = below("api/catalog/v1");
 export const kochabPath = below("api/kochab/v1");
 export const managementPath = below("api/management/v1");
 
+/** What an Iceberg client is given. */
+export const catalogUri = () => new URL("api/catalog", location.href).href;
+
 /** @param {Place} place */
 export const namespaceSegments = ({ catalog, namespace }) => [
   catalog,

@@ -43,6 +43,8 @@ function navigate() {
 
 function start() {
   const current = session();
+  // Nothing that one principal saw may be left for the next.
+  fill(document.body);
   forgetTree();
   document.title = "Kochab";
   fill(document.body, current ? frame(current.principal, fill(main)) : signInPage());

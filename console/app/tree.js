@@ -9,7 +9,9 @@ import { currentPath, foundHref, href, placeHref } from "./links.js";
 
 /** @import { IconName } from "../ui/icons.js" */
 
-export const tree = h("nav.tree", { "aria-label": "Main" });
+const catalogs = h("ul.catalogs");
+const manage = h("ul");
+export const tree = h("nav.tree", { "aria-label": "Main" }, h("h2", h("a", { href: href() }, "Catalogs")), catalogs, h("h2", "Manage"), manage);
 
 /** @type {Set<string>} the addresses of the open branches */
 const opened = new Set();
@@ -57,38 +59,33 @@ async function node(found, text) {
   return h("li", h("div", toggle, label), open && (await branch(found)));
 }
 
-async function sections() {
+async function catalogNodes() {
   const names = await listed("", ownCatalogs);
-  const catalogs = names.map((catalog) =>
-    node({ type: "catalog", catalog, namespace: [] }, catalog),
-  );
-  const manage = [
+  return Promise.all(names.map((catalog) => node({ type: "catalog", catalog, namespace: [] }, catalog)));
+}
+
+/** @param {Child} nodes */
+function show(nodes) {
+  const entries = [
     entry(href("principals"), "principal", "Principals"),
     entry(href("principal-roles"), "role", "Principal roles"),
     entry(href("audit"), "audit", "Audit trail"),
-  ];
-  return [
-    h("h2", h("a", { href: href() }, "Catalogs")),
-    h("ul.catalogs", await Promise.all(catalogs)),
-    h("h2", "Manage"),
-    h(
-      "ul",
-      manage.map((each) => h("li", h("div", each))),
-    ),
-  ];
+  ].map((each) => h("li", h("div", each)));
+  keepingFocus(() => [fill(catalogs, nodes), fill(manage, entries)]);
 }
 
-const show = latestOnly((/** @type {Child} */ content) => keepingFocus(() => fill(tree, content)));
-const draw = () => show(sections());
+const showWhenListed = latestOnly(show);
+const draw = () => showWhenListed(catalogNodes());
 
-/** @param {Place} place to open the branches down to */
+/** @param {Place} place to open the branches down to, and to list anew */
 export function showInTree({ catalog, namespace }) {
   for (let depth = 0; depth <= namespace.length; depth++)
     opened.add(placeHref({ catalog, namespace: namespace.slice(0, depth) }));
+  listings.delete(catalog && placeHref({ catalog, namespace }));
   draw();
 }
 
 export function forgetTree() {
   listings.clear();
-  if (!tree.isConnected) fill(tree);
+  if (!tree.isConnected) fill(catalogs);
 }

@@ -1,15 +1,15 @@
 // The audit trail: of the realm, of a catalog or of a table.
 
-import { get } from "../api/http.js";
+import { get, ifAllowed } from "../api/http.js";
 import { kochabPath } from "../api/paths.js";
-import { hrefWith, refresh } from "../app/links.js";
+import { href, hrefWith, refresh } from "../app/links.js";
 import { h } from "../ui/dom.js";
 import { choice, field, form } from "../ui/form.js";
 import { count, dotted, sentence, timestamp } from "../ui/format.js";
-import { pagedGrid } from "../ui/grid.js";
-import { heading } from "../ui/layout.js";
+import { grid, pagedGrid } from "../ui/grid.js";
+import { card, heading } from "../ui/layout.js";
 import { empty, failure } from "../ui/states.js";
-import { badge } from "../ui/widgets.js";
+import { badge, link, when } from "../ui/widgets.js";
 
 /** @type {Record<AuditEvent["kind"], Tone>} */
 const TONES = { change: "accent", credential: "neutral", refusal: "bad" };
@@ -19,8 +19,8 @@ const COLUMNS = [
   ["Time", (event) => h("span.muted", timestamp(event["timestamp-ms"])), "tight"],
   ["Principal", (event) => event.principal ?? "–"],
   ["Kind", (event) => badge(sentence(event.kind), TONES[event.kind]), "tight"],
-  ["Operation", operation, "tight"],
-  ["Object", object],
+  ["Operation", operation],
+  ["Object", object, "wide"],
   ["Request", (event) => h("code.muted", event["request-id"]), "tight"],
 ];
 
@@ -32,8 +32,8 @@ function operation(event) {
 /** @param {AuditEvent} event */
 function object(event) {
   const snapshots = (event["snapshot-ids"] ?? []).map((id) => `snapshot ${id}`);
-  const notes = [event.detail, ...snapshots].filter(Boolean).join(", ");
-  return [dotted(event) || event.catalog, notes && h("small.note", notes)];
+  const notes = [...snapshots, event.detail].filter(Boolean).join(", ");
+  return [dotted(event) || event.catalog, notes && h("small.clipped", { title: notes }, notes)];
 }
 
 /** @param {Record<string, string>} query */
@@ -74,6 +74,23 @@ export async function auditTrail(scope, query) {
       ? pagedGrid(first, fetchPage, COLUMNS)
       : empty("audit", "No events", h("p", "Nothing in the trail fits these filters."));
   return [filters(query), h("div.card", body)];
+}
+
+/** The last few changes, or null for whoever may not read the realm's trail. */
+export async function recentChanges() {
+  const answer = await ifAllowed(get(kochabPath("audit"), { kind: "change", limit: 8 }));
+  /** @type {AuditEvent[]} */
+  const events = answer?.events ?? [];
+  if (!events.length) return null;
+
+  const rows = grid(events, [
+    ["Operation", operation],
+    ["Object", (event) => dotted(event) || event.catalog],
+    ["Catalog", (event) => event.catalog],
+    ["Principal", (event) => event.principal],
+    ["When", (event) => when(event["timestamp-ms"]), "tight"],
+  ]);
+  return card("Recent changes", rows, link(href("audit"), "Audit trail"));
 }
 
 /** @type {(route: Route) => Promise<Page>} */

@@ -2,16 +2,17 @@
 
 import { send } from "../api/http.js";
 import { ownCatalogs } from "../api/listing.js";
-import { managementPath } from "../api/paths.js";
+import { catalogUri, managementPath } from "../api/paths.js";
 import { href, refresh } from "../app/links.js";
 import { ask } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
 import { checkbox, field } from "../ui/form.js";
 import { icon } from "../ui/icons.js";
-import { heading } from "../ui/layout.js";
-import { empty } from "../ui/states.js";
+import { card, facts, heading } from "../ui/layout.js";
+import { empty, later } from "../ui/states.js";
 import { toast } from "../ui/toast.js";
-import { primaryButton } from "../ui/widgets.js";
+import { copyable, primaryButton } from "../ui/widgets.js";
+import { recentChanges } from "./audit.js";
 
 /** @param {import("../ui/form.js").Values} values */
 function storageOf({ location, region, roleArn, endpoint }) {
@@ -64,6 +65,8 @@ export async function homePage() {
   const content = [
     heading({ symbol: "catalog", title: "Catalogs", actions }),
     cards.length ? h("div.gallery", cards) : empty("catalog", "No catalogs yet", help),
+    card("Connect a client", facts([["Iceberg REST URI", copyable(catalogUri())], ["Warehouse", "The catalog’s name"]])),
+    later(recentChanges),
   ];
   return { title: "Catalogs", content };
 }

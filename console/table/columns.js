@@ -41,14 +41,14 @@ export const currentSchema = ({ schemas, "current-schema-id": id }) =>
 /** @type {(before: FlatColumn | undefined, after: FlatColumn) => Change[]} */
 function columnChanges(before, after) {
   const name = after.path.join(".");
-  if (!before) return [{ verb: "Added", text: `${name} ${after.type}` }];
+  if (!before) return [{ verb: "Added", text: `${name}: ${after.type}` }];
 
   /** @type {[boolean, Change["verb"], string][]} */
   const tests = [
     [before.path.at(-1) !== after.path.at(-1), "Renamed", `${before.path.join(".")} → ${name}`],
-    [before.type !== after.type, "Changed", `${name} ${before.type} → ${after.type}`],
-    [before.required && !after.required, "Changed", `${name} required → optional`],
-    [!before.required && after.required, "Changed", `${name} optional → required`],
+    [before.type !== after.type, "Changed", `${name}: ${before.type} → ${after.type}`],
+    [before.required && !after.required, "Changed", `${name}: required → optional`],
+    [!before.required && after.required, "Changed", `${name}: optional → required`],
     [before.doc !== after.doc, "Changed", `the description of ${name}`],
   ];
   return tests.filter(([differs]) => differs).map(([, verb, text]) => ({ verb, text }));

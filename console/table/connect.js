@@ -1,5 +1,6 @@
 // How to open a table from a client.
 
+import { catalogUri } from "../api/paths.js";
 import { session } from "../api/session.js";
 import { hrefWith } from "../app/links.js";
 import { h } from "../ui/dom.js";
@@ -10,7 +11,6 @@ import { CLIENTS } from "./snippets.js";
 /** @param {Table} table */
 export async function connectTab(table) {
   const [chosen, , snippet] = CLIENTS.find(([name]) => name === table.query.client) ?? CLIENTS[0];
-  const uri = new URL("api/catalog", location.href).href;
   const clients = segmented(
     "Client",
     CLIENTS.map(([name, label]) => [name, label]),
@@ -23,6 +23,6 @@ export async function connectTab(table) {
     h("code", "kochab config"),
     ".",
   );
-  const code = codeBlock(snippet(table, uri, session()?.realm ?? ""));
+  const code = codeBlock(snippet(table, catalogUri(), session()?.realm ?? ""));
   return card("Open this table", h("div.inset.stack", code, help), clients);
 }

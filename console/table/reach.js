@@ -50,7 +50,7 @@ export async function reachTab(table) {
   };
   /** @param {Grant} grant */
   const granted = (grant) =>
-    h("div", h("code", grant.privilege), h("span.muted", " on ", targetOf(grant)));
+    h("div", h("code", grant.privilege), h("small.note", " on ", targetOf(grant)));
 
   const rows = grid(pathsOf(reach), [
     ["Principals", ({ holder }) => principals(holder)],

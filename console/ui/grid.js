@@ -6,7 +6,7 @@ import { button } from "./widgets.js";
 
 /**
  * @template T
- * @typedef {[title: string, cell: (item: T) => Child, style?: "number" | "tight"]} Column
+ * @typedef {[title: string, cell: (item: T) => Child, style?: "number" | "tight" | "wide"]} Column
  */
 
 /** @type {<T>(columns: Column<T>[], item: T) => HTMLElement} */
