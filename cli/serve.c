@@ -102,13 +102,15 @@ static bool announce(const Server *server, const ServeSettings *settings, GError
                                  ? g_strdup("")
                                  : g_strconcat(" --data-dir ", quoted, NULL);
     printf("Kochab " KOCHAB_VERSION " is serving.\n"
+           "  Console:  %s/\n"
            "  Catalog:  %s\n"
            "  Health:   %s/q/health\n"
            "  Database: %s%s\n"
            "Try next, in another terminal:\n"
            "  %s ingest examples/feed.xml --table engineering.slack_articles%s\n"
            "  %s config pyiceberg%s\n",
-           uri, server_health_url(server), settings->database ? "PostgreSQL" : "SQLite in ",
+           server_url(server), uri, server_health_url(server),
+           settings->database ? "PostgreSQL" : "SQLite in ",
            settings->database ? "" : settings->data_dir, program_invocation_name, where,
            program_invocation_name, where);
     fflush(stdout);
