@@ -8,11 +8,11 @@
 #define MAX_UNREGISTER_TRIES 100
 
 /* The new version sends a commit in flight back to resolve the name, and fail. */
-static void bury(const Call *call, DbConn *txn, const Resolved *at, bool purge)
+static void bury(const Call *call, DbConn *txn, const Resolved *at, bool purge, bool may_return)
 {
     const Entity *table = at->leaf;
     int64_t now = clock_now_ms();
-    int64_t window_end = now + call->service->settings.undrop_window_ms;
+    int64_t window_end = may_return ? now + call->service->settings.undrop_window_ms : 0;
 
     db_write(txn,
              "UPDATE entity SET parent_id = NULL, dropped_ms = $2, dropped_from = $3,"
@@ -42,7 +42,8 @@ bool table_drop(Call *call, EntityKind kind, const Identifier *id, bool purge, G
             id->name);
 
     bury(call, txn, at,
-         kind == KIND_VIEW ? warehouse_feature(at->warehouse, PURGE_VIEW_METADATA_ON_DROP) : purge);
+         kind == KIND_VIEW ? warehouse_feature(at->warehouse, PURGE_VIEW_METADATA_ON_DROP) : purge,
+         true);
     return call_commit(call, txn, NULL, error);
 }
 
@@ -59,10 +60,10 @@ static TableState *try_unregister(Call *call, const Identifier *id, GError **err
     if (!txn)
         return NULL;
 
-    /* Another catalog takes the files over, so nothing here may delete them any more. */
+    /* Another catalog takes the files over, so nothing here may delete or undrop them. */
     db_guard(txn, ERR_STALE, "UPDATE entity SET owns_files = 0 WHERE id = $1 AND version = $2",
              db_int(at->leaf->id), db_int(at->leaf->version));
-    bury(call, txn, at, false);
+    bury(call, txn, at, false, false);
     idempotency_keep_state(call, txn, at->leaf);
     return db_commit(txn, error) ? table_state_new(metadata, at->leaf) : NULL;
 }

@@ -39,3 +39,4 @@ sources += files(
 )
 subdir('admin')
 subdir('audit')
+subdir('care')

@@ -9,6 +9,7 @@
  */
 bool command_serve(int argc, char **argv, GError **error);
 bool command_ingest(int argc, char **argv, GError **error);
+bool command_ls(int argc, char **argv, GError **error);
 bool command_table(int argc, char **argv, GError **error);
 bool command_import(int argc, char **argv, GError **error);
 bool command_config(int argc, char **argv, GError **error);

@@ -17,6 +17,7 @@ static const struct {
     const char *summary;
 } commands[] = {
     { "serve", command_serve, "Run the catalog server" },
+    { "ls", command_ls, "List namespaces, tables and dropped tables" },
     { "table", command_table, "Inspect, repair and maintain a table" },
     { "audit", command_audit, "Show and follow the audit trail" },
     { "ingest", command_ingest, "Append the new entries of feeds to a table" },

@@ -10,6 +10,7 @@ sources += files(
   'flags.c',
   'import.c',
   'ingest.c',
+  'ls.c',
   'output.c',
   'root_credentials.c',
   'serve.c',
@@ -18,3 +19,4 @@ sources += files(
   'sign_in_flags.c',
   'table.c',
 )
+subdir('care')

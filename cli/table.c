@@ -7,6 +7,14 @@ static const struct {
     bool (*run)(int argc, char **argv, GError **error);
     const char *summary;
 } verbs[] = {
+    { "history", table_history, "List its snapshots, and who committed them" },
+    { "rollback", table_rollback, "Go back to another snapshot" },
+    { "tag", table_tag_or_branch, "Create, list or remove tags" },
+    { "branch", table_tag_or_branch, "Create, list or remove branches" },
+    { "undrop", table_undrop, "Bring a dropped table back" },
+    { "purge", table_purge, "Delete a dropped table's files now" },
+    { "adopt", table_adopt, "Let the files of a registered table be deleted" },
+    { "health", table_health, "Find what slows it down, and the cures" },
     { NULL },
 };
 

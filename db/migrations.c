@@ -38,6 +38,8 @@ static const char *const first_schema[] = {
     " undrop_until_ms BIGINT,"
     " UNIQUE (parent_id, name_class, name))",
     "CREATE INDEX entity_by_catalog ON entity (catalog_id, kind, name)",
+    "CREATE INDEX entity_by_drop ON entity (catalog_id, dropped_ms, id)"
+    " WHERE dropped_ms IS NOT NULL",
 
     /* `auth_epoch` rises with every change to who may do what. */
     "CREATE TABLE realm ("

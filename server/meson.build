@@ -2,6 +2,7 @@ libraries += dependency('libmicrohttpd', version: '>= 0.9.73')
 libraries += console
 sources += files(
   'audit.c',
+  'care_routes.c',
   'connections.c',
   'console_routes.c',
   'discovery_routes.c',

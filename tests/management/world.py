@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from tests.care.calls import drop
 from tests.polaris.calls import create_generic, create_policy
 from tests.support.admin import Admin, grant_body, unique
 from tests.support.tables import create_namespace, create_table, create_view
@@ -32,6 +33,13 @@ class World:
     def table(self):
         create_table(self.api, self.namespace, "t")
         return "t"
+
+    ref = "side"
+
+    @cached_property
+    def dropped_table(self):
+        create_table(self.api, self.namespace, "dropped")
+        return drop(self.api, self.namespace, "dropped")
 
     @cached_property
     def view(self):

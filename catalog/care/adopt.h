@@ -1,0 +1,6 @@
+#pragma once
+
+#include "catalog/resolve.h"
+
+/* Declares the files in the table's folders its own, so that expiry and purge may delete them. */
+json_t *adopt_table(Call *call, const Identifier *id, const json_t *request, GError **error);

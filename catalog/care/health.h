@@ -1,0 +1,6 @@
+#pragma once
+
+#include "catalog/resolve.h"
+
+/* Measures the table, and names each thing that slows it down together with its cure. */
+json_t *health_report(Call *call, const Identifier *id, GError **error);

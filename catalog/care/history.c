@@ -1,0 +1,123 @@
+#include "catalog/care/history.h"
+
+#include "base/clock.h"
+#include "catalog/care/page_key.h"
+#include "catalog/care/timeline.h"
+#include "catalog/table_open.h"
+#include "iceberg/metadata/moment.h"
+#include "iceberg/metadata/snapshot.h"
+
+/* An empty table has no main yet, and that is no mistake of the caller's. */
+static GArray *ancestors_of_ref(const Metadata *metadata, const char *ref, GError **error)
+{
+    if (!g_str_equal(ref, MAIN_BRANCH) && !metadata_ref_named(metadata, ref))
+        return fail_null(error, ERR_BAD_REQUEST, "The table has no tag or branch \"%s\"", ref);
+    return lineage_ancestors(metadata, ref_snapshot_id(metadata, ref));
+}
+
+/* Where `wanted` is among the stamps; or, since it may have expired, where it would be. */
+static size_t place_of(const GArray *stamps, const PageKey *wanted)
+{
+    size_t place = 0;
+
+    for (guint i = 0; i < stamps->len; i++)
+        if (stamp_at(stamps, i)->id == wanted->id)
+            return i;
+    while (place < stamps->len && stamp_at(stamps, place)->timestamp_ms > wanted->ms)
+        place++;
+    return place;
+}
+
+static PageKey key_of(const SnapshotStamp *stamp)
+{
+    return (PageKey){ stamp->timestamp_ms, stamp->id };
+}
+
+static bool find_start(const Metadata *metadata, const HistoryQuery *query, PageKey *start,
+                       GError **error)
+{
+    SnapshotStamp stamp = { 0 };
+
+    if (query->token || !query->from)
+        return page_key_read(query->token, start, error);
+    if (!moment_resolve(metadata, query->from, clock_now_ms(), &stamp.id, error))
+        return false;
+    lineage_find(metadata, stamp.id, &stamp);
+    *start = key_of(&stamp);
+    return true;
+}
+
+static json_t *token_at(const GArray *stamps, size_t place)
+{
+    if (place >= stamps->len)
+        return json_null();
+
+    PageKey next = key_of(stamp_at(stamps, place));
+    return page_key_token(&next);
+}
+
+json_t *history_page(Call *call, const Identifier *id, const HistoryQuery *query, GError **error)
+{
+    g_autoptr(Metadata) metadata = NULL;
+    g_autoptr(Resolved) at = table_open(call, id, PRIV(TABLE_READ_PROPERTIES), &metadata, error);
+    if (!at)
+        return NULL;
+
+    g_autoptr(GArray) stamps =
+        query->ref ? ancestors_of_ref(metadata, query->ref, error) : lineage_all(metadata);
+    PageKey first;
+    if (!stamps || !find_start(metadata, query, &first, error))
+        return NULL;
+
+    g_autoptr(Timeline) timeline = timeline_new(call->service->db, at->leaf, metadata, error);
+    if (!timeline)
+        return NULL;
+
+    size_t start = place_of(stamps, &first);
+    int64_t current = ref_snapshot_id(metadata, MAIN_BRANCH);
+    /* clang-format off */
+    return json_pack("{so so sI so? so}",
+        "snapshots", timeline_describe_some(timeline, stamps, start, query->size),
+        "next-page-token", token_at(stamps, start + query->size),
+        "snapshot-count", (json_int_t)stamps->len,
+        "current-snapshot-id", current != NO_SNAPSHOT_ID ? id_to_json(current) : NULL,
+        "refs", refs_describe(metadata));
+    /* clang-format on */
+}
+
+static void add_point(json_t *series, const Metadata *metadata, const SnapshotStamp *stamp)
+{
+    g_autoptr(json_t) snapshot = metadata_snapshot_at(metadata, stamp->position);
+    const struct {
+        const char *column;
+        json_t *value;
+    } point[] = {
+        { "snapshot-id", id_to_json(stamp->id) },
+        { "timestamp-ms", json_integer(stamp->timestamp_ms) },
+        { "total-records", summary_count(snapshot, "total-records") },
+        { "total-files", summary_count(snapshot, "total-data-files") },
+        { "total-bytes", summary_count(snapshot, "total-files-size") },
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(point); i++)
+        json_array_append_new(json_object_get(series, point[i].column), point[i].value);
+}
+
+json_t *history_series(Call *call, const Identifier *id, const char *ref, size_t points,
+                       GError **error)
+{
+    g_autoptr(Metadata) metadata = NULL;
+    g_autoptr(Resolved) at = table_open(call, id, PRIV(TABLE_READ_PROPERTIES), &metadata, error);
+    g_autoptr(GArray) stamps = at ? ancestors_of_ref(metadata, ref ?: MAIN_BRANCH, error) : NULL;
+    if (!stamps)
+        return NULL;
+
+    json_t *series =
+        json_pack("{sI s[] s[] s[] s[] s[] so}", "snapshot-count", (json_int_t)stamps->len,
+                  "snapshot-id", "timestamp-ms", "total-records", "total-files", "total-bytes",
+                  "refs", refs_describe(metadata));
+    points = MIN(points, stamps->len);
+    for (size_t i = points; i-- > 0;)
+        add_point(series, metadata, stamp_at(stamps, i ? i * (stamps->len - 1) / (points - 1) : 0));
+    return series;
+}

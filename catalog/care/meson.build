@@ -1,0 +1,14 @@
+sources += files(
+  'adopt.c',
+  'census.c',
+  'cures.c',
+  'dropped.c',
+  'findings.c',
+  'health.c',
+  'history.c',
+  'page_key.c',
+  'presence.c',
+  'refs.c',
+  'timeline.c',
+  'undrop.c',
+)

@@ -1,0 +1,16 @@
+/* Checks that a table's files are still in storage. */
+#pragma once
+
+#include "catalog/warehouse.h"
+
+typedef struct {
+    int64_t found;
+    int64_t elsewhere; /* outside the table's folders, where the catalog does not look */
+} FileCheck;
+
+/*
+ * Looks for every file that a branch or a tag reads, and for the manifest list of each other
+ * snapshot. A file that is missing, or a manifest that is damaged, is ERR_UNPROCESSABLE.
+ */
+bool presence_check(const Warehouse *warehouse, const Entity *table, const Metadata *metadata,
+                    FileCheck *check, GError **error);

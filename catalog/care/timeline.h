@@ -1,0 +1,35 @@
+/*
+ * Snapshots and refs as Kochab's own routes show them. Ids are strings, because JavaScript and jq
+ * round numbers of their size. What a writer left out of its summary is null.
+ */
+#pragma once
+
+#include "catalog/entity.h"
+#include "iceberg/metadata/lineage.h"
+
+json_t *id_to_json(int64_t id);
+
+/* A count from a snapshot's summary: a new integer, or null. */
+json_t *summary_count(const json_t *snapshot, const char *key);
+
+/* The snapshot that the ref points at, or NO_SNAPSHOT_ID if there is no such ref. */
+int64_t ref_snapshot_id(const Metadata *metadata, const char *name);
+
+/* A new value: null if the table has no such ref. */
+json_t *ref_describe(const Metadata *metadata, const char *name);
+json_t *refs_describe(const Metadata *metadata);
+
+/* What is known of a table's snapshots beyond what they say themselves. */
+typedef struct Timeline Timeline;
+
+/* Borrows `metadata`, which is a state of `table`. The caller holds no connection. */
+Timeline *timeline_new(Db *db, const Entity *table, const Metadata *metadata, GError **error);
+void timeline_free(Timeline *timeline);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Timeline, timeline_free)
+
+/* A new value: null if the table has no such snapshot. */
+json_t *timeline_describe(const Timeline *timeline, int64_t snapshot_id);
+
+/* A new array that describes the stamps from `first` on, and at most `most` of them. */
+json_t *timeline_describe_some(const Timeline *timeline, const GArray *stamps, size_t first,
+                               size_t most);

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "cli/session.h"
+
+/*
+ * A new array of the dropped tables that can come back, newest first. `namespace`, an array of
+ * levels, and `name` narrow it unless they are NULL.
+ */
+json_t *fetch_dropped(Session *session, const json_t *namespace, const char *name, GError **error);
+
+/* A new string: the dotted name of an object with the members "namespace" and "name". */
+char *identifier_text(const json_t *identifier);

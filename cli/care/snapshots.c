@@ -1,0 +1,62 @@
+#include "cli/care/snapshots.h"
+
+#include "base/human.h"
+#include "cli/output.h"
+
+/* The sum of the members that `keys` name, or "-" if the first is unknown. */
+static void add_sum(Grid *grid, const json_t *snapshot, const char *const *keys)
+{
+    int64_t sum = 0;
+    bool known = json_is_integer(json_object_get(snapshot, *keys));
+
+    for (; known && *keys; keys++)
+        known = !__builtin_add_overflow(sum, json_get_int(snapshot, *keys), &sum);
+    grid_take(grid, known ? count_format(sum) : NULL);
+}
+
+#define SUM(...) ((const char *const[]){ __VA_ARGS__, NULL })
+
+static char *refs_of(const json_t *snapshot)
+{
+    GString *names = g_string_new(NULL);
+    size_t index;
+    json_t *name;
+
+    json_array_foreach (json_object_get(snapshot, "refs"), index, name)
+        g_string_append_printf(names, "%s%s", index ? ", " : "", json_string_value(name));
+    if (json_is_false(json_object_get(snapshot, "on-main")))
+        g_string_append_printf(names, "%s(not on main)", names->len ? " " : "");
+    return g_string_free(names, false);
+}
+
+void print_snapshots(const json_t *snapshots)
+{
+    g_autoptr(Grid) grid = grid_new("SNAPSHOT", "TIME", "OPERATION", ">+ROWS", ">-ROWS", ">+FILES",
+                                    ">-FILES", ">ROWS", "BY", "REFS");
+    size_t index;
+    json_t *snapshot;
+
+    json_array_foreach (snapshots, index, snapshot) {
+        grid_text(grid, json_get_string(snapshot, "snapshot-id"));
+        grid_take(grid, time_format_exact(json_get_int(snapshot, "timestamp-ms")));
+        grid_text(grid, json_get_string(snapshot, "operation"));
+        grid_count(grid, snapshot, "added-records");
+        add_sum(grid, snapshot, SUM("deleted-records", "added-position-deletes"));
+        add_sum(grid, snapshot, SUM("added-files", "added-delete-files"));
+        add_sum(grid, snapshot, SUM("deleted-files", "removed-delete-files"));
+        grid_count(grid, snapshot, "total-records");
+        grid_text(grid, json_get_string(snapshot, "principal"));
+        grid_take(grid, refs_of(snapshot));
+    }
+    grid_print(grid);
+}
+
+char *snapshot_phrase(const json_t *snapshot)
+{
+    g_autofree char *time = time_format_exact(json_get_int(snapshot, "timestamp-ms"));
+    g_autofree char *rows = count_of(json_get_int(snapshot, "total-records"), "row");
+    bool counted = json_is_integer(json_object_get(snapshot, "total-records"));
+
+    return g_strdup_printf("snapshot %s (%s%s%s)", json_get_string(snapshot, "snapshot-id"), time,
+                           counted ? ", " : "", counted ? rows : "");
+}
