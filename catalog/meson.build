@@ -32,7 +32,7 @@ sources += files(
   'search.c',
   'service.c',
   'table_access.c',
-  'table_open.c',
+  'table_fetch.c',
   'tables.c',
   'update.c',
   'warehouse.c',

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "catalog/care/findings.h"
 #include "catalog/care/timeline.h"
-#include "catalog/table_open.h"
+#include "catalog/table_fetch.h"
 #include "iceberg/metadata/snapshot.h"
 
 #define MIB ((int64_t)1024 * 1024)
@@ -125,7 +125,7 @@ json_t *health_report(Call *call, const Identifier *id, GError **error)
 {
     /* The names of partitions are values from the table's rows. */
     g_autoptr(Metadata) metadata = NULL;
-    g_autoptr(Resolved) at = table_open(call, id, PRIV(TABLE_READ_DATA), &metadata, error);
+    g_autoptr(Resolved) at = table_fetch(call, id, PRIV(TABLE_READ_DATA), &metadata, error);
     if (!at)
         return NULL;
 

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "catalog/care/page_key.h"
 #include "catalog/care/timeline.h"
-#include "catalog/table_open.h"
+#include "catalog/table_fetch.h"
 #include "iceberg/metadata/moment.h"
 #include "iceberg/metadata/snapshot.h"
 
@@ -59,7 +59,7 @@ static json_t *token_at(const GArray *stamps, size_t place)
 json_t *history_page(Call *call, const Identifier *id, const HistoryQuery *query, GError **error)
 {
     g_autoptr(Metadata) metadata = NULL;
-    g_autoptr(Resolved) at = table_open(call, id, PRIV(TABLE_READ_PROPERTIES), &metadata, error);
+    g_autoptr(Resolved) at = table_fetch(call, id, PRIV(TABLE_READ_PROPERTIES), &metadata, error);
     if (!at)
         return NULL;
 
@@ -107,7 +107,7 @@ json_t *history_series(Call *call, const Identifier *id, const char *ref, size_t
                        GError **error)
 {
     g_autoptr(Metadata) metadata = NULL;
-    g_autoptr(Resolved) at = table_open(call, id, PRIV(TABLE_READ_PROPERTIES), &metadata, error);
+    g_autoptr(Resolved) at = table_fetch(call, id, PRIV(TABLE_READ_PROPERTIES), &metadata, error);
     g_autoptr(GArray) stamps = at ? ancestors_of_ref(metadata, ref ?: MAIN_BRANCH, error) : NULL;
     if (!stamps)
         return NULL;

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "catalog/care/timeline.h"
 #include "catalog/commit.h"
-#include "catalog/table_open.h"
+#include "catalog/table_fetch.h"
 #include "iceberg/metadata/change.h"
 #include "iceberg/metadata/collection.h"
 #include "iceberg/metadata/moment.h"
@@ -83,7 +83,7 @@ static bool prepare(Call *call, const Swap *swap, Attempt *attempt, GError **err
 static bool rehearse(Call *call, const Swap *swap, GError **error)
 {
     g_autoptr(Metadata) base = NULL;
-    g_autoptr(Resolved) at = table_open(call, swap->id, kinds[KIND_TABLE].read, &base, error);
+    g_autoptr(Resolved) at = table_fetch(call, swap->id, kinds[KIND_TABLE].read, &base, error);
     Attempt attempt = { at, base };
     bool done =
         at && authorize(call, swap, at, error) && work_out(call, swap->context, &attempt, error);

@@ -7,5 +7,5 @@
  * Resolves a table for a caller who must hold `needs` on it, and sets `*metadata` to a new
  * reference to its state. If the table moves on while that is read, it starts again.
  */
-Resolved *table_open(Call *call, const Identifier *id, Privileges needs, Metadata **metadata,
-                     GError **error);
+Resolved *table_fetch(Call *call, const Identifier *id, Privileges needs, Metadata **metadata,
+                      GError **error);

@@ -1,11 +1,11 @@
-#include "catalog/table_open.h"
+#include "catalog/table_fetch.h"
 
 #include "catalog/metadata_file.h"
 
 #define MAX_TRIES 10
 
-Resolved *table_open(Call *call, const Identifier *id, Privileges needs, Metadata **metadata,
-                     GError **error)
+Resolved *table_fetch(Call *call, const Identifier *id, Privileges needs, Metadata **metadata,
+                      GError **error)
 {
     for (int tries = 1;; tries++) {
         g_autoptr(Resolved) at = resolve_leaf(call, NULL, KIND_TABLE, id, needs, error);
