@@ -1,0 +1,33 @@
+/* `kochab ready`: the health check of a container, which then needs no other program. */
+#include "base/http.h"
+#include "cli/command.h"
+#include "cli/data_dir.h"
+#include "cli/flags.h"
+
+#define TIMEOUT_MS (10 * SECOND_MS)
+
+bool command_ready(int argc, char **argv, GError **error)
+{
+    g_autofree char *given = NULL;
+    const GOptionEntry flags[] = {
+        { "data-dir", 0, 0, G_OPTION_ARG_FILENAME, &given, "Ask this directory's server", "DIR" },
+        { 0 },
+    };
+    const Usage usage = {
+        "ready", NULL, "Exits with 0 if the server on this machine is ready, else 1.", { flags }
+    };
+    g_auto(GStrv) operands = flags_parse(&usage, argc, argv, error);
+    if (!operands)
+        return false;
+
+    g_autofree char *data_dir = data_dir_path(given);
+    g_autofree char *url = data_dir_read_line(data_dir, READY_URL_FILE, error);
+    if (!url)
+        return error_wrap(error, ERR_UNAVAILABLE, "no server has started");
+
+    const HttpRequest request = { .url = url, .timeout_ms = TIMEOUT_MS, .direct = true };
+    g_autoptr(HttpClient) client = http_client_new();
+    g_autoptr(HttpResponse) response = http_send(client, &request, error);
+    return response && (response->status == 200 ||
+                        fail(error, ERR_UNAVAILABLE, "%s answers %d", url, response->status));
+}
