@@ -65,4 +65,5 @@ endforeach
 
 kochab = executable('kochab', 'cli/main.c', dependencies: layer['cli'], install: true)
 
+subdir('deploy')
 subdir('tests')

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #define URI_FILE "uri"
+#define HEALTH_URL_FILE "health-url"
 
 char *data_dir_path(const char *given)
 {
@@ -45,22 +46,38 @@ bool data_dir_write(const char *data_dir, const char *name, const char *text, GE
            error_wrap(error, ERR_IO, "data directory");
 }
 
-bool data_dir_write_uri(const char *data_dir, const char *uri, GError **error)
+static bool write_line(const char *data_dir, const char *name, const char *text, GError **error)
 {
-    g_autofree char *line = g_strconcat(uri, "\n", NULL);
+    g_autofree char *line = g_strconcat(text, "\n", NULL);
 
-    return data_dir_write(data_dir, URI_FILE, line, error);
+    return data_dir_write(data_dir, name, line, error);
+}
+
+bool data_dir_write_addresses(const char *data_dir, const char *uri, const char *health_url,
+                              GError **error)
+{
+    return write_line(data_dir, URI_FILE, uri, error) &&
+           write_line(data_dir, HEALTH_URL_FILE, health_url, error);
+}
+
+static char *read_address(const char *data_dir, const char *name, const char *flags, GError **error)
+{
+    g_autofree char *path = g_build_filename(data_dir, name, NULL);
+    char *text = NULL;
+
+    if (!g_file_get_contents(path, &text, NULL, error)) {
+        error_wrap(error, ERR_IO, "no server is known; start \"kochab serve\", or give %s", flags);
+        return NULL;
+    }
+    return g_strstrip(text);
 }
 
 char *data_dir_read_uri(const char *data_dir, GError **error)
 {
-    g_autofree char *path = g_build_filename(data_dir, URI_FILE, NULL);
-    char *text = NULL;
+    return read_address(data_dir, URI_FILE, "--uri or --data-dir", error);
+}
 
-    if (!g_file_get_contents(path, &text, NULL, error)) {
-        error_wrap(error, ERR_IO,
-                   "no server is known; start \"kochab serve\", or give --uri or --data-dir");
-        return NULL;
-    }
-    return g_strstrip(text);
+char *data_dir_read_health_url(const char *data_dir, GError **error)
+{
+    return read_address(data_dir, HEALTH_URL_FILE, "--data-dir", error);
 }

@@ -17,9 +17,11 @@ bool data_dir_create(const char *data_dir, GError **error);
 /* Makes DATABASE_FILE, empty and with mode 0600, if it is missing. */
 bool data_dir_create_database(const char *data_dir, GError **error);
 
-/* Where the server that last started on this directory serves the catalog. */
-bool data_dir_write_uri(const char *data_dir, const char *uri, GError **error);
+/* Where the server that last started on this directory serves the catalog, and its health. */
+bool data_dir_write_addresses(const char *data_dir, const char *uri, const char *health_url,
+                              GError **error);
 char *data_dir_read_uri(const char *data_dir, GError **error);
+char *data_dir_read_health_url(const char *data_dir, GError **error);
 
 /* Replaces a file atomically and durably, with mode 0600. */
 bool data_dir_write(const char *data_dir, const char *name, const char *text, GError **error);

@@ -26,6 +26,7 @@ static const struct {
     { "backup", command_backup, "Copy the database to a file" },
     { "restore", command_restore, "Load a backup into an empty database" },
     { "check", command_check, "Verify the database, storage and every table's file" },
+    { "ready", command_ready, "Tell by the exit status whether the server is ready" },
     { NULL },
 };
 

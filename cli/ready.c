@@ -21,10 +21,11 @@ bool command_ready(int argc, char **argv, GError **error)
         return false;
 
     g_autofree char *data_dir = data_dir_path(given);
-    g_autofree char *url = data_dir_read_line(data_dir, READY_URL_FILE, error);
-    if (!url)
-        return error_wrap(error, ERR_UNAVAILABLE, "no server has started");
+    g_autofree char *health_url = data_dir_read_health_url(data_dir, error);
+    if (!health_url)
+        return false;
 
+    g_autofree char *url = g_strconcat(health_url, "/q/health/ready", NULL);
     const HttpRequest request = { .url = url, .timeout_ms = TIMEOUT_MS, .direct = true };
     g_autoptr(HttpClient) client = http_client_new();
     g_autoptr(HttpResponse) response = http_send(client, &request, error);

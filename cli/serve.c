@@ -93,7 +93,7 @@ static bool announce(const Server *server, const ServeSettings *settings, GError
     if (settings->tls &&
         !data_dir_write(settings->data_dir, CERTIFICATE_FILE, settings->tls->certificate, error))
         return false;
-    if (!data_dir_write_uri(settings->data_dir, uri, error))
+    if (!data_dir_write_addresses(settings->data_dir, uri, server_health_url(server), error))
         return false;
 
     g_autofree char *usual = data_dir_path(NULL);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "cli/data_dir.h"
 #include "cli/flags.h"
+#include "cli/polaris/settings.h"
 #include "cli/root_credentials.h"
 
 #define MIB ((size_t)1024 * 1024)
@@ -172,6 +173,8 @@ bool serve_settings_read(ServeSettings *settings, int argc, char **argv, GError 
         settings->listen = g_strdup("127.0.0.1:8181");
     if (!settings->health_listen)
         settings->health_listen = g_strdup("127.0.0.1:8182");
+    if (!polaris_settings_apply(&usage, error))
+        return false;
     return read_bytes("--max-body", max_body, 1024 * MIB, &settings->max_body, error) &&
            read_connections(&settings->connections, max_connections, client_timeout, error) &&
            read_log_format(log_format, &settings->log_format, error) &&

@@ -314,11 +314,20 @@ static bool session_roll_back(void *data)
     return !session->broken;
 }
 
+/* Whoever points Kochab at Polaris's database expects their catalogs, not an empty server. */
+static const char refuse_polaris_database[] =
+    "DO $$ BEGIN IF to_regnamespace('kochab') IS NULL AND EXISTS (SELECT FROM pg_tables"
+    " WHERE tablename IN ('entities', 'grant_records') GROUP BY schemaname HAVING count(*) = 2)"
+    " THEN RAISE 'this database holds the tables of Polaris, which Kochab does not read. Start on"
+    " another database, or run CREATE SCHEMA kochab in this one; then copy from the running Polaris"
+    " with \"kochab import\"'; END IF; END $$";
+
 const Driver postgres_driver = {
     .begin = "BEGIN ISOLATION LEVEL READ COMMITTED",
     .lock_structure = "SELECT pg_advisory_xact_lock(118126153326946)", /* "kochab" in ASCII */
     .prepare_schema =
         (const char *const[]){
+            refuse_polaris_database,
             /* IF NOT EXISTS would need the right to create schemas even where there is one. */
             "DO $$ BEGIN IF to_regnamespace('kochab') IS NULL THEN CREATE SCHEMA kochab; END IF; "
             "END $$",

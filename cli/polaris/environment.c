@@ -1,8 +1,8 @@
 #include "cli/polaris/environment.h"
 
 /* In the order in which the JVM of Polaris's image reads them. */
-static const char *const jvm_variables[] = { "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "JAVA_OPTS",
-                                             "JAVA_OPTS_APPEND", "POLARIS_JAVA_OPTS", NULL };
+static const char *const jvm_variables[] = { "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS",  "JAVA_OPTS",
+                                             "JAVA_OPTS_APPEND",  "POLARIS_JAVA_OPTS", NULL };
 
 static void setting_free(void *data)
 {

@@ -14,7 +14,7 @@ SANITIZER_EXIT = 99
 
 def environment(**extra: str) -> dict[str, str]:
     """The caller's environment without settings that would reach the program."""
-    ours = ("KOCHAB_", "POLARIS_", "AWS_", "PYICEBERG_")
+    ours = ("KOCHAB_", "POLARIS_", "QUARKUS_", "AWS_", "PYICEBERG_")
     return {
         **{name: value for name, value in os.environ.items() if not name.startswith(ours)},
         "AWS_EC2_METADATA_DISABLED": "true",

@@ -1,0 +1,29 @@
+name: test
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  test:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
+    container:
+      image: debian:12
+      # Something must reap the servers that the tests leave to end by themselves.
+      options: --init
+    steps:
+      - name: Install what the next two steps need
+        run: apt-get update && apt-get install --yes bzip2 ca-certificates curl git
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
+      - run: git config --global --add safe.directory "$PWD"
+      - run: LINT=1 scripts/test
