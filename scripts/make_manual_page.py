@@ -52,7 +52,8 @@ The full manual is in the source's \fIdocs\fR folder, which the Debian package i
 
 
 def output(*command: str) -> str:
-    return subprocess.check_output(command, env=os.environ | {"LC_ALL": "C"}, text=True)
+    env = os.environ | {"LC_ALL": "C.UTF-8"}
+    return subprocess.check_output(command, env=env, encoding="utf-8").replace("\u2026", "...")
 
 
 def roff(text: str) -> str:
