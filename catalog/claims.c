@@ -382,7 +382,7 @@ static void release_covered_claims(DbConn *txn, const Entity *dropped, const GPt
 
         db_write(txn,
                  "DELETE FROM location_claim WHERE owner_id = $1 AND prefix >= $2 AND prefix < $3"
-                 " AND NOT EXISTS (SELECT 1 FROM job WHERE entity_id = $1)",
+                 " AND NOT EXISTS (SELECT 1 FROM job WHERE entity_id = $1 AND kind = 'purge')",
                  db_int(dropped->id), db_text(prefix), db_text(end));
     }
 }
@@ -395,7 +395,9 @@ static bool forestall_purge(DbConn *txn, const Holder *holder, GError **error)
 {
     if (holder->purge_begun)
         return fail(error, ERR_COMMIT_CONFLICT, "The files at this location are being purged");
-    db_guard(txn, ERR_STALE, "UPDATE job SET due_ms = due_ms WHERE entity_id = $1 AND attempts = 0",
+    db_guard(txn, ERR_STALE,
+             "UPDATE job SET due_ms = due_ms"
+             " WHERE entity_id = $1 AND kind = 'purge' AND attempts = 0",
              db_int(holder->owner->id));
     return true;
 }
@@ -414,7 +416,8 @@ static bool yield(DbConn *txn, const Holder *holder, const Entity *heir, const G
     db_write(txn, "UPDATE entity SET undrop_until_ms = 0 WHERE id = $1", db_int(dropped->id));
     db_write(txn,
              same_table ? "DELETE FROM job WHERE entity_id = $1"
-                        : "UPDATE job SET due_ms = 0 WHERE entity_id = $1 AND attempts = 0",
+                        : "UPDATE job SET due_ms = 0"
+                          " WHERE entity_id = $1 AND kind = 'purge' AND attempts = 0",
              db_int(dropped->id));
     release_covered_claims(txn, dropped, folders);
     /* A table that comes back still has files in all the folders that it ever used. */
@@ -453,9 +456,10 @@ GArray *claims_neighbours(const Service *service, const Entity *table, GError **
 
         for (guint j = 0; j < holders->len; j++) {
             const Entity *owner = ((Holder *)holders->pdata[j])->owner;
+            int64_t id = owner ? owner->id : STAGED_NEIGHBOUR;
 
-            if (owner && owner->metadata_location && owner->id != table->id)
-                g_array_append_val(ids, owner->id);
+            if (id != table->id && !is_namespace(holders->pdata[j]))
+                g_array_append_val(ids, id);
         }
     }
     return g_steal_pointer(&ids);

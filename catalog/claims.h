@@ -63,8 +63,10 @@ DbRows *claims_tables_above(const Call *call, const Location *location, GError *
 bool claims_take_over(DbConn *txn, const Takeover *takeover, const Entity *heir,
                       const GPtrArray *folders, bool registered, GError **error);
 
+#define STAGED_NEIGHBOUR 0
+
 /*
- * A new array of the ids (int64_t) of other tables and views, dropped too, that overlap
- * this one.
+ * A new array of the ids (int64_t) of the other tables, generic tables and views, dropped too, that
+ * overlap this one. Each staged create that does is a STAGED_NEIGHBOUR.
  */
 GArray *claims_neighbours(const Service *service, const Entity *table, GError **error);

@@ -1,12 +1,23 @@
 #include "catalog/deletion.h"
 
 #include "base/log.h"
-#include "catalog/claims.h"
+#include "catalog/deletion/file_queue.h"
+#include "catalog/deletion/path_set.h"
 #include "catalog/metadata_file.h"
 
+#define BATCH_FILES 1000
+#define OFFERED_QUEUE_BYTES ((size_t)1024 * 1024)
+#define MAX_QUEUE_BYTES ((size_t)1024 * 1024 * 1024) /* some ten million files */
+
 struct Deleter {
-    Storage *storage;
-    json_t *spared; /* a set of canonical locations */
+    Deletion deletion;
+    const Service *service;
+    int64_t table_id;
+    int64_t version; /* of the table, when its files were last spared */
+    Spared *spared;
+    PathSet *found;
+    FileQueue *queues[ROLE_COUNT];
+    size_t queued_bytes;
 };
 
 static bool is_true(const char *property)
@@ -19,72 +30,75 @@ const char *deletion_refusal(const Entity *table, const Metadata *metadata)
     const char *gc = metadata ? metadata_property(metadata, "gc.enabled") : NULL;
 
     if (!table->owns_files)
-        return "it was registered or put in another table's folder, so its files may be shared";
+        return "it was registered or put in another table's folder, so its files may be shared "
+               "(kochab table adopt declares them its own)";
     if (gc && !is_true(gc))
         return "its property gc.enabled is false";
     return NULL;
 }
 
-static bool spare(const GPtrArray *files, void *data, GError **error)
+bool deletion_check_allowed(const Entity *table, const Metadata *metadata, GError **error)
 {
-    Deleter *deleter = data;
+    const char *refusal = deletion_refusal(table, metadata);
 
-    for (guint i = 0; i < files->len; i++)
-        if (storage_reaches(deleter->storage, files->pdata[i]))
-            json_object_set_new(deleter->spared, ((Location *)files->pdata[i])->text, json_true());
-    return true;
+    return !refusal ||
+           fail(error, ERR_FORBIDDEN, "Nothing is deleted for %s: %s", table->name, refusal);
 }
 
-static bool spare_files_of(Deleter *deleter, const Service *service, int64_t neighbour_id,
-                           Reach reach, GError **error)
+static bool keeps_table(const Deleter *deleter)
 {
-    g_autoptr(Entity) neighbour = NULL;
-    g_autoptr(Warehouse) warehouse = warehouse_load_with(service, neighbour_id, &neighbour, error);
-    g_autoptr(Metadata) metadata =
-        warehouse ? metadata_file_load(warehouse, neighbour, error) : NULL;
-    if (!metadata)
-        return false;
+    return deleter->deletion.what == DELETING_EXPIRED || deleter->deletion.what == DELETING_ORPHANS;
+}
 
-    g_autoptr(Storage) storage = warehouse_storage(warehouse, neighbour->claims);
-    const Walk walk = { storage, reach, spare, deleter };
-    return walk_reachable(&walk, metadata, neighbour->metadata_location, error);
+/* `metadata` is NULL if the table has not changed since the last call. */
+static bool take_note(Deleter *deleter, const Warehouse *warehouse, const Entity *table,
+                      const Metadata *metadata, GError **error)
+{
+    if (!deletion_check_allowed(table, metadata, error))
+        return false;
+    deleter->version = table->version;
+    return spared_update(deleter->spared, warehouse, table, keeps_table(deleter) ? metadata : NULL,
+                         error);
+}
+
+/* A commit may bring a file back into use: by adding it again, or by building on an old snapshot.
+ */
+static bool catch_up(Deleter *deleter, GError **error)
+{
+    g_autoptr(Entity) table = NULL;
+    g_autoptr(Warehouse) warehouse =
+        warehouse_load_with(deleter->service, deleter->table_id, &table, error);
+    if (!warehouse)
+        return false;
+    if (table->version == deleter->version)
+        return take_note(deleter, warehouse, table, NULL, error);
+
+    g_autoptr(Metadata) metadata = metadata_file_load(warehouse, table, error);
+    return metadata && take_note(deleter, warehouse, table, metadata, error);
 }
 
 Deleter *deleter_new(const Warehouse *warehouse, const Entity *table, const Metadata *metadata,
-                     Reach reach, GError **error)
+                     const Deletion *deletion, GError **error)
 {
-    const char *refusal = deletion_refusal(table, metadata);
-    if (refusal)
-        return fail_null(error, ERR_FORBIDDEN, "Nothing is deleted for %s: %s", table->name,
-                         refusal);
-
-    g_autoptr(GArray) neighbours = claims_neighbours(warehouse->service, table, error);
-    if (!neighbours)
-        return NULL;
-
     g_autoptr(Deleter) deleter = g_new0(Deleter, 1);
-    deleter->storage = warehouse_storage(warehouse, table->claims);
-    deleter->spared = json_object();
-    for (guint i = 0; i < neighbours->len; i++) {
-        if (!spare_files_of(deleter, warehouse->service, g_array_index(neighbours, int64_t, i),
-                            reach, error)) {
-            g_prefix_error(error, "Another table in the same folder cannot be read: ");
-            return NULL;
-        }
-    }
-    return g_steal_pointer(&deleter);
+
+    deleter->deletion = *deletion;
+    deleter->service = warehouse->service;
+    deleter->table_id = table->id;
+    deleter->spared = spared_new(deletion->what, deletion->grace_end_ms, deletion->progress);
+    deleter->found = path_set_new();
+    for (FileRole role = 0; role < ROLE_COUNT; role++)
+        deleter->queues[role] = file_queue_new();
+    return take_note(deleter, warehouse, table, metadata, error) ? g_steal_pointer(&deleter) : NULL;
 }
 
 void deleter_free(Deleter *deleter)
 {
-    storage_free(deleter->storage);
-    json_decref(deleter->spared);
+    spared_free(deleter->spared);
+    path_set_free(deleter->found);
+    for (FileRole role = 0; role < ROLE_COUNT; role++)
+        file_queue_free(deleter->queues[role]);
     g_free(deleter);
-}
-
-static bool may_delete(const Deleter *deleter, const Location *file)
-{
-    return storage_reaches(deleter->storage, file) && !json_object_get(deleter->spared, file->text);
 }
 
 /* Hadoop, and so Spark, keeps .NAME.crc beside each local file. */
@@ -97,38 +111,95 @@ static Location *checksum_of(const Location *file)
     return location_is_local(file) ? location_parse_file(text, NULL) : NULL;
 }
 
-bool deleter_delete(Deleter *deleter, const GPtrArray *files, GError **error)
+static bool delete_batch(Deleter *deleter, FileRole role, GError **error)
 {
+    const Deletion *deletion = &deleter->deletion;
+    if (!progress_add(deletion->progress, "deleting", 0, error) ||
+        (keeps_table(deleter) && !catch_up(deleter, error)))
+        return false;
+
     g_autoptr(GPtrArray) doomed = locations_new();
+    Tally freed = deletion->freed ? *deletion->freed : (Tally){ 0 };
+    int64_t count = 0, size = 0;
+    for (; count < BATCH_FILES && !file_queue_is_empty(deleter->queues[role]); count++) {
+        g_autoptr(Location) file = file_queue_pop(deleter->queues[role], &size);
+        if (spared_has(deleter->spared, file))
+            continue;
 
-    for (guint i = 0; i < files->len; i++) {
-        const Location *file = files->pdata[i];
-
-        if (may_delete(deleter, file)) {
-            g_autoptr(Location) checksum = checksum_of(file);
-
-            if (checksum && may_delete(deleter, checksum))
-                g_ptr_array_add(doomed, g_steal_pointer(&checksum));
-            g_ptr_array_add(doomed, location_ref(file));
-        }
+        g_autoptr(Location) checksum = checksum_of(file);
+        if (checksum && !spared_has(deleter->spared, checksum))
+            g_ptr_array_add(doomed, g_steal_pointer(&checksum));
+        g_ptr_array_add(doomed, g_steal_pointer(&file));
+        tally_add(&freed, role, size);
     }
-    return storage_delete_all(deleter->storage, doomed, error);
+    if (!storage_delete_all(spared_storage(deleter->spared), doomed, error))
+        return false;
+    if (deletion->freed)
+        *deletion->freed = freed;
+    return progress_add(deletion->progress, "deleting", count, error);
+}
+
+bool deleter_finish(Deleter *deleter, GError **error)
+{
+    for (FileRole role = 0; role < ROLE_COUNT; role++)
+        while (!file_queue_is_empty(deleter->queues[role]))
+            if (!delete_batch(deleter, role, error))
+                return false;
+    deleter->queued_bytes = 0;
+    return true;
+}
+
+static void note_found(const Deletion *deletion, const Location *file, const ReachedFile *reached)
+{
+    if (deletion->found)
+        tally_add(deletion->found, reached->role, reached->size);
+    if (deletion->sample && json_array_size(deletion->sample) < MAX_SAMPLE_FILES)
+        json_array_append_new(deletion->sample, json_pack("{s:s, s:s, s:I}", "path", file->text,
+                                                          "kind", role_names[reached->role],
+                                                          "bytes", (json_int_t)reached->size));
+}
+
+bool deleter_offer(const ReachedFile *reached, void *context, GError **error)
+{
+    Deleter *deleter = context;
+    const Deletion *deletion = &deleter->deletion;
+    g_autoptr(Location) file = location_parse_file(reached->path, NULL);
+
+    if (!file || spared_has(deleter->spared, file) || !path_set_add(deleter->found, file->text))
+        return true;
+    note_found(deletion, file, reached);
+    if (deletion->when == DELETE_NEVER)
+        return true;
+
+    deleter->queued_bytes += file_queue_push(deleter->queues[reached->role], file, reached->size);
+    if (deletion->when == DELETE_AS_OFFERED && deleter->queued_bytes > OFFERED_QUEUE_BYTES)
+        return deleter_finish(deleter, error);
+    return deleter->queued_bytes <= MAX_QUEUE_BYTES ||
+           fail(error, ERR_TOO_LARGE,
+                "The names of the files to delete pass the limit of %zu bytes; expire fewer "
+                "snapshots at a time",
+                MAX_QUEUE_BYTES);
+}
+
+bool deleter_offer_excerpt(Deleter *deleter, const Storage *storage, const json_t *excerpt,
+                           WalkFlags flags, GError **error)
+{
+    g_autoptr(json_t) seen = spared_manifests(deleter->spared);
+    const Walk walk = { storage, flags, deleter_offer, deleter, deleter->deletion.progress, seen };
+
+    return walk_excerpt(&walk, excerpt, error);
 }
 
 static bool delete_paths(const Warehouse *warehouse, const Entity *table, const Metadata *metadata,
                          const GPtrArray *paths, GError **error)
 {
-    g_autoptr(GPtrArray) files = locations_new();
-    for (guint i = 0; i < paths->len; i++) {
-        Location *file = location_parse_file(paths->pdata[i], error);
-        if (!file)
-            return false;
-        g_ptr_array_add(files, file);
-    }
-
     g_autoptr(Deleter) deleter =
-        deleter_new(warehouse, table, metadata, REACH_METADATA_FILES, error);
-    return deleter && deleter_delete(deleter, files, error);
+        deleter_new(warehouse, table, metadata, &(Deletion){ DELETING_OLD_METADATA }, error);
+
+    for (guint i = 0; deleter && i < paths->len; i++)
+        if (!deleter_offer(&(ReachedFile){ paths->pdata[i], ROLE_OLD_METADATA }, deleter, error))
+            return false;
+    return deleter && deleter_finish(deleter, error);
 }
 
 void delete_expired_metadata(const Warehouse *warehouse, const Entity *table, const Metadata *base,

@@ -1,6 +1,7 @@
 /* Taking a table or view out of the tree. It stays as a tombstone, which keeps its claims. */
 #include "base/clock.h"
 #include "catalog/idempotency.h"
+#include "catalog/jobs/queue.h"
 #include "catalog/metadata_file.h"
 #include "catalog/resolve.h"
 #include "catalog/tables.h"
@@ -19,9 +20,8 @@ static void bury(const Call *call, DbConn *txn, const Resolved *at, bool purge, 
              " undrop_until_ms = $4, version = version + 1 WHERE id = $1",
              db_int(table->id), db_int(now), db_text(at->namespace->name), db_int(window_end));
     if (purge)
-        db_write(txn,
-                 "INSERT INTO job (entity_id, kind, due_ms, attempts) VALUES ($1, 'purge', $2, 0)",
-                 db_int(table->id), db_int(window_end));
+        job_queue(txn, &(JobOrder){ JOB_PURGE, table, at->namespace->name,
+                                    call->identity.principal_name, window_end });
     call_audit(call, txn, table, purge ? "purge requested" : NULL);
     metadata_cache_forget(call->service->cache, table->id);
 }

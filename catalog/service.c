@@ -21,6 +21,8 @@ Service *service_new(const ServiceSettings *settings, Db *db, const LocalRoots *
     service->cache = metadata_cache_new(settings->cache_bytes);
     service->queue = commit_queue_new();
     service->audit = audit_queue_new();
+    service->job_signal = g_new(sem_t, 1);
+    sem_init(service->job_signal, 0, 0);
     service->aws = aws_new();
     service->known_clients = throttle_new();
     service->unknown_clients = throttle_new();
@@ -33,6 +35,8 @@ void service_free(Service *service)
     metadata_cache_free(service->cache);
     commit_queue_free(service->queue);
     audit_queue_free(service->audit);
+    sem_destroy(service->job_signal);
+    g_free(service->job_signal);
     aws_free(service->aws);
     throttle_free(service->known_clients);
     throttle_free(service->unknown_clients);

@@ -1,6 +1,8 @@
 /* What all requests share. Set up before the first of them; its parts do their own locking. */
 #pragma once
 
+#include <semaphore.h>
+
 #include "auth/oidc.h"
 #include "auth/throttle.h"
 #include "catalog/access.h"
@@ -32,6 +34,9 @@ typedef struct {
     bool behind_proxy; /* a client's address is the last one in X-Forwarded-For */
     int64_t token_lifetime_ms;
     int64_t undrop_window_ms;
+    int64_t delete_grace_ms;
+    bool run_policies;
+    int64_t policy_interval_ms;
     size_t cache_bytes;
 } ServiceSettings;
 
@@ -42,6 +47,7 @@ typedef struct {
     GPtrArray *realms; /* those that are served; the first is the default */
     MetadataCache *cache;
     CommitQueue *queue;
+    sem_t *job_signal; /* wakes the worker that looks for due jobs */
     AuditQueue *audit;
     Aws *aws;
     /* Failed logins. Made-up client ids are counted apart, so they cannot displace real ones. */

@@ -18,3 +18,4 @@ bool command_backup(int argc, char **argv, GError **error);
 bool command_restore(int argc, char **argv, GError **error);
 bool command_check(int argc, char **argv, GError **error);
 bool command_ready(int argc, char **argv, GError **error);
+bool command_jobs(int argc, char **argv, GError **error);

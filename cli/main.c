@@ -19,6 +19,7 @@ static const struct {
     { "serve", command_serve, "Run the catalog server" },
     { "ls", command_ls, "List namespaces, tables and dropped tables" },
     { "table", command_table, "Inspect, repair and maintain a table" },
+    { "jobs", command_jobs, "Show what maintenance has run, freed or failed at" },
     { "audit", command_audit, "Show and follow the audit trail" },
     { "ingest", command_ingest, "Append the new entries of feeds to a table" },
     { "import", command_import, "Move in from Polaris, a REST catalog or a SQL catalog" },

@@ -10,6 +10,8 @@ sources += files(
   'flags.c',
   'import.c',
   'ingest.c',
+  'job_view.c',
+  'jobs.c',
   'ls.c',
   'output.c',
   'polaris/environment.c',
@@ -23,5 +25,6 @@ sources += files(
   'session.c',
   'sign_in_flags.c',
   'table.c',
+  'table_cleanup.c',
 )
 subdir('care')

@@ -116,6 +116,9 @@ bool serve_settings_read(ServeSettings *settings, int argc, char **argv, GError 
     g_autofree char *cache_size = NULL;
     g_autofree char *token_lifetime = NULL;
     g_autofree char *undrop_window = NULL;
+    g_autofree char *delete_grace = NULL;
+    g_autofree char *policy_interval = NULL;
+    gboolean run_policies = false;
     g_autofree char *tls_cert = NULL;
     gboolean behind_proxy = false;
     g_auto(GStrv) features = NULL;
@@ -151,6 +154,12 @@ bool serve_settings_read(ServeSettings *settings, int argc, char **argv, GError 
         { "token-lifetime", 0, 0, one, &token_lifetime, "How long a token lasts (1h)", "DURATION" },
         { "undrop-window", 0, 0, one, &undrop_window, "How long a purge waits after its drop (7d)",
           "DURATION" },
+        { "delete-grace", 0, 0, one, &delete_grace, "How long expired snapshots' files stay (1h)",
+          "DURATION" },
+        { "run-policies", 0, 0, G_OPTION_ARG_NONE, &run_policies,
+          "Run snapshot-expiry and orphan-file-removal policies" },
+        { "policy-interval", 0, 0, one, &policy_interval, "How often each policy runs (1d)",
+          "DURATION" },
         { 0 },
     };
     g_autofree GOptionEntry *sign_in = sign_in_flags(&settings->sign_in);
@@ -165,6 +174,9 @@ bool serve_settings_read(ServeSettings *settings, int argc, char **argv, GError 
     ServiceSettings *service = &settings->service;
     *service = (ServiceSettings){ .token_lifetime_ms = HOUR_MS,
                                   .undrop_window_ms = 7 * DAY_MS,
+                                  .delete_grace_ms = HOUR_MS,
+                                  .run_policies = run_policies,
+                                  .policy_interval_ms = DAY_MS,
                                   .cache_bytes = 64 * MIB };
     service->behind_proxy = behind_proxy;
     settings->max_body = 10 * MIB;
@@ -182,6 +194,9 @@ bool serve_settings_read(ServeSettings *settings, int argc, char **argv, GError 
            read_duration("--token-lifetime", token_lifetime, SECOND_MS, &service->token_lifetime_ms,
                          error) &&
            read_duration("--undrop-window", undrop_window, 0, &service->undrop_window_ms, error) &&
+           read_duration("--delete-grace", delete_grace, 0, &service->delete_grace_ms, error) &&
+           read_duration("--policy-interval", policy_interval, SECOND_MS,
+                         &service->policy_interval_ms, error) &&
            features_parse(&service->features, features, error) &&
            read_default_catalog(settings, default_catalog, error) &&
            check_realms(settings, error) && read_tls(settings, tls_cert, error) &&

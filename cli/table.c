@@ -15,6 +15,8 @@ static const struct {
     { "purge", table_purge, "Delete a dropped table's files now" },
     { "adopt", table_adopt, "Let the files of a registered table be deleted" },
     { "health", table_health, "Find what slows it down, and the cures" },
+    { "expire", table_expire, "Remove old snapshots, and the files that only they use" },
+    { "orphans", table_orphans, "Delete the files that nothing refers to" },
     { NULL },
 };
 

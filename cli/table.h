@@ -10,3 +10,5 @@ bool table_undrop(int argc, char **argv, GError **error);
 bool table_purge(int argc, char **argv, GError **error);
 bool table_adopt(int argc, char **argv, GError **error);
 bool table_health(int argc, char **argv, GError **error);
+bool table_expire(int argc, char **argv, GError **error);
+bool table_orphans(int argc, char **argv, GError **error);

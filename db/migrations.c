@@ -107,13 +107,51 @@ static const char *const first_schema[] = {
 
     /* A worker leases a job by raising `attempts` and putting `due_ms` off. */
     "CREATE TABLE job ("
+    " job_id BIGINT PRIMARY KEY,"
     " entity_id BIGINT NOT NULL REFERENCES entity (id) ON DELETE RESTRICT,"
     " kind bytewise_text NOT NULL,"
     " due_ms BIGINT NOT NULL,"
     " attempts BIGINT NOT NULL,"
-    " last_error TEXT,"
-    " PRIMARY KEY (entity_id, kind))",
+    " running BIGINT NOT NULL)",
+    "CREATE INDEX job_by_entity ON job (entity_id)",
     "CREATE INDEX job_by_due ON job (due_ms)",
+
+    /* The snapshots that an expiry has removed; see catalog/jobs/grace.h. */
+    "CREATE TABLE job_grace ("
+    " job_id BIGINT PRIMARY KEY REFERENCES job (job_id) ON DELETE CASCADE,"
+    " entity_id BIGINT NOT NULL,"
+    " end_ms BIGINT NOT NULL,"
+    " excerpt TEXT NOT NULL)",
+    "CREATE INDEX grace_by_entity ON job_grace (entity_id)",
+
+    /* What a job was asked and what it did. It outlasts the job and the table. */
+    "CREATE TABLE job_record ("
+    " job_id BIGINT PRIMARY KEY,"
+    " catalog_id BIGINT NOT NULL,"
+    " entity_id BIGINT NOT NULL,"
+    " kind bytewise_text NOT NULL,"
+    " namespace TEXT NOT NULL,"
+    " table_name TEXT NOT NULL,"
+    " principal TEXT,"
+    " created_ms BIGINT NOT NULL,"
+    " finished_ms BIGINT,"
+    " expires_ms BIGINT NOT NULL,"
+    " last_error TEXT,"
+    " options TEXT NOT NULL," /* JSON, as are the next two */
+    " report TEXT NOT NULL,"
+    " sample TEXT)",
+    "CREATE INDEX record_by_catalog ON job_record (catalog_id, created_ms, job_id)",
+    "CREATE INDEX record_by_entity ON job_record (entity_id, created_ms, job_id)",
+    "CREATE INDEX record_by_expiry ON job_record (expires_ms)",
+
+    /* When a table's policy of each type was last looked at, and which one that was. */
+    "CREATE TABLE policy_run ("
+    " entity_id BIGINT NOT NULL REFERENCES entity (id) ON DELETE CASCADE,"
+    " policy_type bytewise_text NOT NULL,"
+    " policy_id BIGINT NOT NULL,"
+    " policy_version BIGINT NOT NULL,"
+    " at_ms BIGINT NOT NULL,"
+    " PRIMARY KEY (entity_id, policy_type))",
 
     /* Each commit writes a row, and so each index here. catalog/audit/event.h has the columns. */
     "CREATE TABLE audit ("

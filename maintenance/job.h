@@ -6,24 +6,61 @@
 
 #include <stdatomic.h>
 
-#include "catalog/service.h"
+#include "catalog/deletion.h"
+#include "catalog/jobs/queue.h"
 
 typedef struct {
     const Service *service;
     const atomic_bool *stopping;
-    int64_t entity_id; /* 0 for no job */
-    int64_t attempts;  /* this one included; it also identifies the lease */
+
+    int64_t id;
+    int64_t entity_id;
+    char *kind;
+    char *principal;  /* NULL for the server itself */
+    json_t *options;  /* as in JobOrder */
+    int64_t attempts; /* this one included; it also identifies the lease */
     int64_t renewed_ms;
+
+    /* As they were when this attempt began. */
+    Warehouse *warehouse;
+    Entity *table;
+
+    /* What is saved for people to read. */
+    Progress progress; /* adding to it renews the lease, or fails if the job must stop */
+    json_t *report;    /* members of the job's JSON */
+    json_t *sample;    /* the first files found, or NULL */
+    Tally freed;       /* never saved as less than an earlier attempt's */
+
+    bool owes_deletion; /* it has removed snapshots, so it is worth more attempts */
 } Job;
 
-/* Leases the job that has been due longest, if there is one, into the rest of `job`. */
-bool job_lease(Job *job, GError **error);
+void job_free(Job *job);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Job, job_free)
 
-/* To be called often. Renews the lease; fails if it is lost or the server is stopping. */
-bool job_continue(Job *job, GError **error);
+/* Leases the job that has been due longest. Leaves `*job` NULL, and succeeds, if none is due. */
+bool job_lease(const Service *service, const atomic_bool *stopping, Job **job, GError **error);
 
-/* Removes the job, in the transaction that records its result. */
-void job_finish(const Job *job, DbConn *txn);
+/* False for a dry run. */
+bool job_applies(const Job *job);
 
-/* Lets it fall due again, later with each failure. */
+/* An integer option, or `otherwise`. */
+int64_t job_option(const Job *job, const char *name, int64_t otherwise);
+
+/* The table's state, for a job that starts from it. Fails if nothing may be deleted for it. */
+Metadata *job_load_table(const Job *job, GError **error);
+
+/* Reports what is to be deleted. `sample` may be NULL. */
+void job_set_found(Job *job, const Tally *found, json_t *sample);
+
+/* Saves the report in a transaction, which fails with ERR_COMMIT_CONFLICT if the lease is lost. */
+void job_save(const Job *job, DbConn *txn);
+
+/* The same, and removes the job. A `failure` is NULL or says why it gave up. */
+void job_finish_in(const Job *job, DbConn *txn, const char *failure);
+
+/* The same in a transaction of its own, with what it has freed in the audit trail. */
+bool job_finish(const Job *job, const char *failure, GError **error);
+
+/* Ends the lease, and lets the job fall due again: at a time, or later with each failure. */
+bool job_wait(const Job *job, int64_t due_ms, GError **error);
 bool job_postpone(const Job *job, const char *reason, GError **error);

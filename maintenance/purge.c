@@ -2,20 +2,8 @@
 
 #include "base/log.h"
 #include "catalog/call.h"
-#include "catalog/deletion.h"
+#include "catalog/jobs/grace.h"
 #include "catalog/metadata_file.h"
-
-typedef struct {
-    Job *job;
-    Deleter *deleter;
-} Purge;
-
-static bool delete_batch(const GPtrArray *files, void *data, GError **error)
-{
-    Purge *purge = data;
-
-    return job_continue(purge->job, error) && deleter_delete(purge->deleter, files, error);
-}
 
 /* Expired snapshots and failed jobs leave files that nothing refers to any more. */
 static bool look_for_leftovers(const Storage *storage, const Entity *table,
@@ -33,9 +21,11 @@ static bool look_for_leftovers(const Storage *storage, const Entity *table,
 }
 
 /* Sets `*left_because` if files may remain for a reason that no retry cures. */
-static bool delete_files(Job *job, const Warehouse *warehouse, const Entity *table,
-                         const char **left_because, GError **error)
+static bool delete_files(Job *job, const char **left_because, GError **error)
 {
+    const Warehouse *warehouse = job->warehouse;
+    const Entity *table = job->table;
+
     *left_because = deletion_refusal(table, NULL);
     if (*left_because)
         return true;
@@ -53,30 +43,47 @@ static bool delete_files(Job *job, const Warehouse *warehouse, const Entity *tab
     if (*left_because)
         return true;
 
-    g_autoptr(Deleter) deleter = deleter_new(warehouse, table, metadata, REACH_ALL_FILES, error);
-    Purge purge = { job, deleter };
-    const Walk walk = { storage, REACH_ALL_FILES, delete_batch, &purge, .skip_unreadable = true };
+    const Deletion deletion = { DELETING_TABLE, DELETE_AS_OFFERED, .progress = &job->progress,
+                                .freed = &job->freed };
+    g_autoptr(Deleter) deleter = deleter_new(warehouse, table, metadata, &deletion, error);
+    WalkFlags flags =
+        WALK_REMOVED_FILES | WALK_PAST_FOREIGN | WALK_PAST_MISSING | WALK_PAST_DAMAGED;
+    const Walk walk = { storage, flags, deleter_offer, deleter, &job->progress };
     return deleter && walk_reachable(&walk, metadata, table->metadata_location, error) &&
+           deleter_finish(deleter, error) &&
            look_for_leftovers(storage, table, left_because, error);
+}
+
+/* An expiry needs the table's files to tell which are dead, so it goes first, grace or not. */
+static bool await_other_jobs(const Job *job, GError **error)
+{
+    g_autoptr(DbConn) txn = db_begin(job->service->db, DB_LOCK_ROWS, error);
+    g_autoptr(DbRows) others =
+        txn ? db_query(txn, error, "SELECT 1 FROM job WHERE entity_id = $1 AND job_id <> $2",
+                       db_int(job->entity_id), db_int(job->id))
+            : NULL;
+    if (!others || db_row_count(others) == 0)
+        return others != NULL;
+
+    grace_cut_short(txn, job->entity_id);
+    return db_commit(txn, error) && fail(error, ERR_BUSY, "The table's other jobs must end first");
 }
 
 bool purge_run(Job *job, GError **error)
 {
-    g_autoptr(Entity) table = NULL;
-    g_autoptr(Warehouse) warehouse =
-        warehouse_load_with(job->service, job->entity_id, &table, error);
+    const Entity *table = job->table;
     const char *left_because = NULL;
-    if (!warehouse)
-        return false;
     if (!table->dropped_ms)
         return fail(error, ERR_DATABASE, "%s has a purge job but is not dropped", table->name);
-    if (!delete_files(job, warehouse, table, &left_because, error))
+    if (!await_other_jobs(job, error) || !delete_files(job, &left_because, error))
         return false;
+    if (left_because)
+        json_object_set_new(job->report, "note", json_sprintf("Files stay: %s", left_because));
 
     g_autoptr(DbConn) txn = db_begin(job->service->db, DB_LOCK_STRUCTURE, error);
     if (!txn)
         return false;
-    job_finish(job, txn);
+    job_finish_in(job, txn, NULL);
     audit_own_work(txn, "PURGE", table, left_because);
     /* While files may remain, the tombstone's claims keep new tables away from them. */
     if (!left_because)

@@ -15,6 +15,9 @@ static const struct {
     { "DELETE FROM location_claim WHERE owner_id IS NULL AND expires_ms IN ("
       "SELECT expires_ms FROM location_claim WHERE owner_id IS NULL AND expires_ms < $1" BATCH,
       DB_LOCK_STRUCTURE },
+    { "DELETE FROM job_record WHERE job_id IN (SELECT job_id FROM job_record r"
+      " WHERE expires_ms < $1 AND NOT EXISTS (SELECT 1 FROM job WHERE job_id = r.job_id)" BATCH,
+      DB_LOCK_ROWS },
     /* Tombstones that nothing refers to any more. */
     { "DELETE FROM entity WHERE id IN ("
       "SELECT id FROM entity e WHERE parent_id IS NULL AND dropped_ms < $1"

@@ -1,19 +1,26 @@
 #include "maintenance/workers.h"
 
+#include <sys/resource.h>
+#include <unistd.h>
+
 #include "base/clock.h"
 #include "base/lock.h"
 #include "base/log.h"
-#include "maintenance/purge.h"
+#include "maintenance/attempt.h"
+#include "maintenance/policies.h"
 #include "maintenance/sweep.h"
 
 #define JOB_THREADS 4
 #define POLL_MS 500
 #define POLL_AFTER_FAILURE_MS (2 * SECOND_MS)
 #define SWEEP_MS MINUTE_MS
+#define SCHEDULE_MS (15 * SECOND_MS)
+#define JOB_NICENESS 5
 
 struct Workers {
     const Service *service;
-    pthread_t threads[JOB_THREADS + 1];
+    pthread_t threads[JOB_THREADS + 2];
+    size_t thread_count;
     pthread_mutex_t polling; /* one idle thread asks the database; the others wait their turn */
 
     pthread_mutex_t mutex;
@@ -31,37 +38,58 @@ static void pause_for(Workers *workers, int64_t ms)
             break;
 }
 
-/* False once the server is stopping. */
-static bool await_job(Workers *workers, Job *job)
+/* Also ends when this replica queues a job, or stops. */
+static void await_signal(const Workers *workers, int64_t ms)
+{
+    struct timespec deadline = deadline_in(ms);
+
+    sem_clockwait(workers->service->job_signal, CLOCK_MONOTONIC, &deadline);
+}
+
+/* NULL once the server is stopping. */
+static Job *await_job(Workers *workers)
 {
     LOCK_GUARD(&workers->polling);
 
     while (!workers->stopping) {
         g_autoptr(GError) error = NULL;
+        Job *job = NULL;
 
-        if (!job_lease(job, &error))
+        if (!job_lease(workers->service, &workers->stopping, &job, &error))
             log_warning("Cannot look for due jobs: %s", error->message);
-        else if (job->entity_id)
-            return true;
-        pause_for(workers, error ? POLL_AFTER_FAILURE_MS : POLL_MS);
+        else if (job)
+            return job;
+        await_signal(workers, error ? POLL_AFTER_FAILURE_MS : POLL_MS);
     }
-    return false;
+    return NULL;
 }
 
 static void *run_jobs(void *data)
 {
     Workers *workers = data;
-    Job job = { workers->service, &workers->stopping };
+    id_t thread = (id_t)gettid();
 
     pthread_setname_np(pthread_self(), "kochab-jobs");
-    while (await_job(workers, &job)) {
-        g_autoptr(GError) error = NULL;
+    /* Requests come first. On Linux this is the thread's own, and its helpers inherit it. */
+    setpriority(PRIO_PROCESS, thread, getpriority(PRIO_PROCESS, thread) + JOB_NICENESS);
+    for (Job *job; (job = await_job(workers)); job_free(job))
+        job_attempt(job);
+    return NULL;
+}
 
-        if (purge_run(&job, &error))
-            continue;
-        log_warning("A purge will be tried again: %s", error->message);
-        /* If this fails too, the job falls due when its lease ends. */
-        job_postpone(&job, error->message, NULL);
+static void *run_schedule(void *data)
+{
+    Workers *workers = data;
+    int64_t pause_ms = MIN(SCHEDULE_MS, workers->service->settings.policy_interval_ms);
+
+    pthread_setname_np(pthread_self(), "kochab-policy");
+    while (!workers->stopping) {
+        g_autoptr(GError) error = NULL;
+        bool more = false;
+
+        if (!policies_schedule(workers->service, &more, &error))
+            log_warning("Cannot look for policies to run: %s", error->message);
+        pause_for(workers, more ? SECOND_MS : pause_ms);
     }
     return NULL;
 }
@@ -81,6 +109,12 @@ static void *run_sweeps(void *data)
     return NULL;
 }
 
+static void start_thread(Workers *workers, void *(*run)(void *))
+{
+    if (pthread_create(&workers->threads[workers->thread_count++], NULL, run, workers) != 0)
+        g_error("cannot start a thread");
+}
+
 Workers *workers_start(const Service *service)
 {
     Workers *workers = g_new0(Workers, 1);
@@ -89,10 +123,11 @@ Workers *workers_start(const Service *service)
     pthread_mutex_init(&workers->polling, NULL);
     pthread_mutex_init(&workers->mutex, NULL);
     pthread_cond_init(&workers->stop, NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(workers->threads); i++)
-        if (pthread_create(&workers->threads[i], NULL, i < JOB_THREADS ? run_jobs : run_sweeps,
-                           workers) != 0)
-            g_error("cannot start a thread");
+    for (int i = 0; i < JOB_THREADS; i++)
+        start_thread(workers, run_jobs);
+    start_thread(workers, run_sweeps);
+    if (service->settings.run_policies)
+        start_thread(workers, run_schedule);
     return workers;
 }
 
@@ -102,12 +137,13 @@ static void signal_stop(Workers *workers)
 
     workers->stopping = true;
     pthread_cond_broadcast(&workers->stop);
+    job_queue_signal(workers->service);
 }
 
 void workers_stop(Workers *workers)
 {
     signal_stop(workers);
-    for (size_t i = 0; i < G_N_ELEMENTS(workers->threads); i++)
+    for (size_t i = 0; i < workers->thread_count; i++)
         pthread_join(workers->threads[i], NULL);
     pthread_cond_destroy(&workers->stop);
     pthread_mutex_destroy(&workers->mutex);

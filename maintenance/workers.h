@@ -1,4 +1,4 @@
-/* The threads that run due jobs and sweep the database. */
+/* The threads that run due jobs, schedule policies and sweep the database. */
 #pragma once
 
 #include "catalog/service.h"

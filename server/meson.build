@@ -11,6 +11,7 @@ sources += files(
   'health.c',
   'iceberg_routes.c',
   'listener.c',
+  'maintenance_routes.c',
   'management_routes.c',
   'oauth.c',
   'polaris_routes.c',

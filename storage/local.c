@@ -4,9 +4,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/openat2.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+#define MAX_DEPTH 100 /* of folders below the one that is searched */
 
 typedef int Fd;
 
@@ -236,6 +239,87 @@ bool local_find_any(const LocalRoots *roots, const Location *folder, bool *found
         return false;
 
     int fd = open_at(&target, *target.path ? target.path : ".", O_RDONLY | O_DIRECTORY);
-    *found = (fd >= 0 || errno != ENOENT) && holds_file(fd, 100);
+    *found = (fd >= 0 || errno != ENOENT) && holds_file(fd, MAX_DEPTH);
     return true;
+}
+
+typedef struct {
+    const LocalRoots *roots;
+    const Location *top;
+    StoredFileVisitor *visit;
+    void *context;
+} Listing;
+
+static Location *real_location(const Location *file)
+{
+    g_autofree char *path = realpath(file->text + strlen("file://"), NULL);
+
+    return path ? location_parse_file(path, NULL) : NULL;
+}
+
+/* A table could name a file through such a link, and the file's own name would then look unused. */
+static bool check_link(const Listing *listing, const Location *link, GError **error)
+{
+    g_autoptr(Location) top = real_location(listing->top);
+    g_autoptr(Location) target = real_location(link);
+
+    return !top || !target || !location_contains(top, target) ||
+           fail(error, ERR_FORBIDDEN, "Cannot list %s: symbolic link %s leads back into it",
+                listing->top->text, link->text);
+}
+
+static bool list_folder(const Listing *listing, int fd, const Location *folder, int levels_left,
+                        GError **error);
+
+static bool list_entry(const Listing *listing, int fd, const Location *folder, const char *name,
+                       int levels_left, GError **error)
+{
+    /* Neither "." nor ".." makes a location. */
+    g_autoptr(Location) file = location_join(folder, name, NULL);
+    if (!file || (listing->roots && !local_roots_check(listing->roots, file, NULL)))
+        return true;
+
+    struct stat status;
+    if (fstatat(fd, name, &status, AT_SYMLINK_NOFOLLOW) != 0)
+        return errno == ENOENT || fail_errno("list", file, error);
+    if (S_ISLNK(status.st_mode))
+        return check_link(listing, file, error);
+    if (S_ISDIR(status.st_mode) && levels_left > 0)
+        return list_folder(listing,
+                           openat(fd, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC), file,
+                           levels_left - 1, error);
+
+    int64_t modified_ms = (int64_t)status.st_mtim.tv_sec * 1000 + status.st_mtim.tv_nsec / 1000000;
+    return !S_ISREG(status.st_mode) ||
+           listing->visit(&(StoredFile){ file, status.st_size, modified_ms }, listing->context,
+                          error);
+}
+
+/* Takes over `fd`, which is negative, with errno set, if the folder could not be opened. */
+static bool list_folder(const Listing *listing, int fd, const Location *folder, int levels_left,
+                        GError **error)
+{
+    g_autoptr(DIR) entries = fd >= 0 ? fdopendir(fd) : NULL;
+    if (!entries)
+        return errno == ENOENT || fail_errno("list", folder, error);
+
+    for (;;) {
+        errno = 0;
+        const struct dirent *entry = readdir(entries);
+        if (!entry)
+            return errno == 0 || fail_errno("list", folder, error);
+        if (!list_entry(listing, fd, folder, entry->d_name, levels_left, error))
+            return false;
+    }
+}
+
+bool local_list(const LocalRoots *roots, const Location *folder, StoredFileVisitor *visit,
+                void *context, GError **error)
+{
+    Target target;
+    if (!find_target(roots, folder, &target, error))
+        return false;
+
+    int fd = open_at(&target, *target.path ? target.path : ".", O_RDONLY | O_DIRECTORY);
+    return list_folder(&(Listing){ roots, folder, visit, context }, fd, folder, MAX_DEPTH, error);
 }

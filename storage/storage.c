@@ -111,10 +111,10 @@ bool storage_delete_all(const Storage *storage, const GPtrArray *files, GError *
     return s3_delete_all(storage->s3, objects, error);
 }
 
-static bool note_and_stop(const char *key, void *found, GError **error)
+static bool note_and_stop(const S3Object *object, void *found, GError **error)
 {
     /* A key that ends in a slash only marks a folder. */
-    *(bool *)found = !g_str_has_suffix(key, "/");
+    *(bool *)found = !g_str_has_suffix(object->key, "/");
     return !*(bool *)found;
 }
 
@@ -126,4 +126,35 @@ bool storage_find_any(const Storage *storage, const Location *folder, bool *foun
     if (location_is_local(folder))
         return local_find_any(storage->roots, folder, found, error);
     return s3_list(storage->s3, folder, note_and_stop, found, error) || *found;
+}
+
+typedef struct {
+    const Location *folder;
+    StoredFileVisitor *visit;
+    void *context;
+} Listing;
+
+static bool visit_object(const S3Object *object, void *context, GError **error)
+{
+    const Listing *listing = context;
+    g_autofree char *text =
+        g_strconcat("s3://", listing->folder->authority, "/", object->key, NULL);
+    g_autoptr(Location) file = location_parse_file(text, NULL);
+
+    /* A folder's marker would lose its slash, and so stand for another key. */
+    if (!file || !g_str_equal(file->text, text) || !location_contains(listing->folder, file) ||
+        location_contains(file, listing->folder))
+        return true;
+    return listing->visit(&(StoredFile){ file, object->size, object->modified_ms },
+                          listing->context, error);
+}
+
+bool storage_list(const Storage *storage, const Location *folder, StoredFileVisitor *visit,
+                  void *context, GError **error)
+{
+    if (!admit(storage, folder, error))
+        return false;
+    if (location_is_local(folder))
+        return local_list(storage->roots, folder, visit, context, error);
+    return s3_list(storage->s3, folder, visit_object, &(Listing){ folder, visit, context }, error);
 }

@@ -7,6 +7,7 @@
 #include "base/location.h"
 #include "storage/local_roots.h"
 #include "storage/s3/store.h"
+#include "storage/stored_file.h"
 
 typedef struct Storage Storage;
 
@@ -52,3 +53,11 @@ bool storage_delete_all(const Storage *storage, const GPtrArray *files, GError *
 
 /* Sets `*found` if there is any file below the folder. */
 bool storage_find_any(const Storage *storage, const Location *folder, bool *found, GError **error);
+
+/*
+ * Visits the regular files below the folder, which need not exist, in little memory. The visitor
+ * may delete those that it has seen. Names that make no Location are left out, and so are symbolic
+ * links; but a link that gives something in the folder a second name is ERR_FORBIDDEN.
+ */
+bool storage_list(const Storage *storage, const Location *folder, StoredFileVisitor *visit,
+                  void *context, GError **error);

@@ -5,6 +5,7 @@
 #include "catalog/care/page_key.h"
 #include "catalog/care/timeline.h"
 #include "catalog/deletion.h"
+#include "catalog/jobs/queue.h"
 
 enum {
     NAMESPACE,
@@ -164,9 +165,8 @@ static void hasten_purge(const Call *call, DbConn *txn, const Dropped *dropped)
             "UPDATE job SET due_ms = 0 WHERE entity_id = $1 AND kind = 'purge' AND attempts = 0",
             id);
     else
-        db_write(txn,
-                 "INSERT INTO job (entity_id, kind, due_ms, attempts) VALUES ($1, 'purge', 0, 0)",
-                 id);
+        job_queue(txn, &(JobOrder){ JOB_PURGE, dropped->table, dropped->namespace,
+                                    call->identity.principal_name });
     call_audit(call, txn, dropped->table, NULL);
 }
 

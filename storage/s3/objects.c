@@ -207,7 +207,16 @@ static char *listed_key(const json_t *page, const json_t *entry)
     return g_uri_unescape_string(g_strdelimit(key, "+", ' '), NULL);
 }
 
-static bool visit_page(const json_t *page, S3KeyVisitor *visit, void *context, GError **error)
+static int64_t listed_time(const json_t *entry)
+{
+    g_autoptr(GDateTime) time =
+        g_date_time_new_from_iso8601(element_child_text(entry, "LastModified") ?: "", NULL);
+
+    return time ? g_date_time_to_unix(time) * 1000 + g_date_time_get_microsecond(time) / 1000
+                : INT64_MAX;
+}
+
+static bool visit_page(const json_t *page, S3Visitor *visit, void *context, GError **error)
 {
     size_t index;
     json_t *entry;
@@ -217,13 +226,15 @@ static bool visit_page(const json_t *page, S3KeyVisitor *visit, void *context, G
 
         if (!key || !*key)
             return fail(error, ERR_STORE, "A listing holds a key that cannot be read");
-        if (!visit(key, context, error))
+
+        int64_t size = g_ascii_strtoll(element_child_text(entry, "Size") ?: "0", NULL, 10);
+        if (!visit(&(S3Object){ key, size, listed_time(entry) }, context, error))
             return false;
     }
     return true;
 }
 
-bool s3_list(const S3Store *store, const Location *folder, S3KeyVisitor *visit, void *context,
+bool s3_list(const S3Store *store, const Location *folder, S3Visitor *visit, void *context,
              GError **error)
 {
     g_autoptr(json_t) query = json_pack("{s:s, s:s, s:s+}", "list-type", "2", "encoding-type",

@@ -14,9 +14,15 @@ bool s3_delete(const S3Store *store, const Location *file, GError **error);
 /* Deletes up to a thousand files a request. The error names the first one that S3 refused. */
 bool s3_delete_all(const S3Store *store, const GPtrArray *files, GError **error);
 
-/* False stops the listing, which then returns false. */
-typedef bool S3KeyVisitor(const char *key, void *context, GError **error);
+typedef struct {
+    const char *key;
+    int64_t size;
+    int64_t modified_ms; /* INT64_MAX if the store does not say */
+} S3Object;
 
-/* Visits every key below the folder, in byte order, holding one page at a time. */
-bool s3_list(const S3Store *store, const Location *folder, S3KeyVisitor *visit, void *context,
+/* False stops the listing, which then returns false. */
+typedef bool S3Visitor(const S3Object *object, void *context, GError **error);
+
+/* Visits every object below the folder, in byte order, holding one page at a time. */
+bool s3_list(const S3Store *store, const Location *folder, S3Visitor *visit, void *context,
              GError **error);

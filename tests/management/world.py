@@ -59,6 +59,11 @@ class World:
         return self.policy_path.rsplit("/", 1)[1]
 
     @cached_property
+    def job(self):
+        table = f"{self.catalog}/namespaces/{self.namespace}/tables/{self.table}"
+        return self.api.ok("POST", f"/api/kochab/v1/{table}/expire")["id"]
+
+    @cached_property
     def other(self):
         """The name of a principal, of its principal role, and of that role's catalog role."""
         return self.admin.create_user(GRANT["privilege"], catalog=self.catalog).name

@@ -29,7 +29,7 @@ class Api:
     def ok(self, method: str, path: str, body=None, **options):
         """Asserts success, and returns the answer's JSON if it has a body."""
         response = self.send(method, path, body, **options)
-        assert response.status_code in (200, 201, 204), f"{response.status_code} {response.text}"
+        assert 200 <= response.status_code < 300, f"{response.status_code} {response.text}"
         return response.json() if response.content else None
 
     def refused(self, status: int, method: str, path: str, body=None, **options) -> dict:

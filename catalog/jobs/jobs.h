@@ -1,0 +1,20 @@
+/*
+ * Starting and watching jobs. Requests and answers are the JSON of openapi/maintenance.yaml;
+ * answers are new. Each operation authorizes its caller.
+ */
+#pragma once
+
+#include "catalog/listing.h"
+
+/* start.c. `kind` is JOB_EXPIRE or JOB_ORPHANS. The answer is the job, still to run. */
+json_t *job_start(Call *call, const char *kind, const Identifier *id, const json_t *request,
+                  GError **error);
+
+/* records.c */
+json_t *job_get(Call *call, const char *job_id, GError **error);
+
+/* The jobs of one table or, with a NULL `id`, of the catalog. The newest comes first. */
+json_t *jobs_list(Call *call, const Identifier *id, const Paging *paging, GError **error);
+
+/* The same answer as job_get(), but it authorizes nothing. */
+json_t *job_describe(DbConn *conn, int64_t job_id, GError **error);

@@ -1,0 +1,80 @@
+#include "base/clock.h"
+#include "catalog/jobs/jobs.h"
+#include "catalog/jobs/queue.h"
+
+#define MAX_JOBS_PER_TABLE 20 /* that are queued or running */
+
+static bool check_members(const json_t *request, bool expires, GError **error)
+{
+    const char *key;
+    json_t *value;
+
+    /* A misspelt limit must not leave its default to decide what is deleted. */
+    json_object_foreach ((json_t *)request, key, value)
+        if (!g_str_equal(key, "apply") && !g_str_equal(key, "older-than") &&
+            !(expires && g_str_equal(key, "keep")))
+            return fail(error, ERR_BAD_REQUEST, "There is no setting \"%.100s\"", key);
+    return true;
+}
+
+static json_t *read_options(const char *kind, const json_t *request, GError **error)
+{
+    const char *older_than = NULL;
+    int64_t age_ms = 0;
+    int32_t keep = 1;
+    bool apply = false;
+    if (!check_members(request, g_str_equal(kind, JOB_EXPIRE), error) ||
+        !member_bool(request, "apply", OPTIONAL, &apply, error) ||
+        !member_string(request, "older-than", OPTIONAL, &older_than, error) ||
+        !member_int32(request, "keep", OPTIONAL, &keep, error))
+        return NULL;
+    if (keep < 1)
+        return fail_null(error, ERR_BAD_REQUEST, "keep must be 1 or more, not %d", keep);
+    if (older_than && !duration_parse(older_than, &age_ms, error)) {
+        error_wrap(error, ERR_BAD_REQUEST, "older-than");
+        return NULL;
+    }
+    return json_pack("{s:b, s:o*, s:o*}", "apply", apply, "older-than-ms",
+                     older_than ? json_integer(age_ms) : NULL, "keep",
+                     json_get_int(request, "keep") ? json_integer(keep) : NULL);
+}
+
+static bool check_room(DbConn *txn, const Entity *table, GError **error)
+{
+    g_autoptr(DbRows) rows =
+        db_query(txn, error,
+                 "SELECT count(*) FROM job WHERE entity_id = $1"
+                 " AND NOT EXISTS (SELECT 1 FROM job_grace WHERE job_id = job.job_id)",
+                 db_int(table->id));
+
+    return rows && (db_get_int(rows, 0, 0) < MAX_JOBS_PER_TABLE ||
+                    fail(error, ERR_BUSY, "%s has %d jobs to run already", table->name,
+                         MAX_JOBS_PER_TABLE));
+}
+
+json_t *job_start(Call *call, const char *kind, const Identifier *id, const json_t *request,
+                  GError **error)
+{
+    g_autoptr(json_t) options = read_options(kind, request, error);
+    bool apply = json_is_true(json_object_get(options, "apply"));
+    Privileges needs = apply ? PRIV(TABLE_WRITE_DATA) : PRIV(TABLE_READ_DATA);
+    g_autoptr(DbConn) txn = options ? db_begin(call->service->db, DB_LOCK_ROWS, error) : NULL;
+    g_autoptr(Resolved) at = txn ? resolve_leaf(call, txn, KIND_TABLE, id, needs, error) : NULL;
+    if (!at || !warehouse_require_internal(at->warehouse, "maintain", KIND_TABLE, error) ||
+        !check_room(txn, at->leaf, error))
+        return NULL;
+
+    const JobOrder order = { kind, at->leaf, id->namespace, call->identity.principal_name,
+                             .options = options };
+    int64_t job_id = job_queue(txn, &order);
+    if (apply) {
+        g_autofree char *detail = g_strdup_printf("job %" PRId64, job_id);
+        call_audit(call, txn, at->leaf, detail);
+    }
+
+    g_autoptr(json_t) job = job_describe(txn, job_id, error);
+    if (!job || !db_commit(txn, error))
+        return NULL;
+    job_queue_signal(call->service);
+    return g_steal_pointer(&job);
+}

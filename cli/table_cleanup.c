@@ -1,0 +1,165 @@
+/* `kochab table expire` and `kochab table orphans`: each starts a job and follows it. */
+#include "base/clock.h"
+#include "base/human.h"
+#include "cli/job_view.h"
+#include "cli/output.h"
+#include "cli/table.h"
+
+typedef struct {
+    char *older_than;
+    char *keep;
+    gboolean apply;
+} Flags;
+
+static void flags_clear(Flags *flags)
+{
+    g_free(flags->older_than);
+    g_free(flags->keep);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Flags, flags_clear)
+
+static json_t *request_for(const Flags *flags, int64_t *age_ms, GError **error)
+{
+    gint64 keep = 0;
+
+    if (flags->keep && !g_ascii_string_to_signed(flags->keep, 10, 1, INT32_MAX, &keep, NULL))
+        return fail_null(error, ERR_USAGE, "--keep must be a number, 1 or more");
+    if (flags->older_than && !duration_parse(flags->older_than, age_ms, error)) {
+        error_wrap(error, ERR_USAGE, "--older-than");
+        return NULL;
+    }
+    return json_pack("{s:b, s:s*, s:o*}", "apply", flags->apply, "older-than", flags->older_than,
+                     "keep", keep ? json_integer(keep) : NULL);
+}
+
+/* A new string, as in "3 files (2.1 MB)". */
+static char *tally_text(const json_t *tally)
+{
+    int64_t files = json_get_int(tally, "files");
+    g_autofree char *count = count_format(files);
+    g_autofree char *size = size_format(json_get_int(tally, "bytes"));
+
+    return g_strdup_printf("%s file%s (%s)", count, files == 1 ? "" : "s", size);
+}
+
+static void print_deletion(const json_t *job)
+{
+    g_autofree char *found = tally_text(json_object_get(job, "found"));
+    g_autofree char *freed = tally_text(json_object_get(job, "freed"));
+    g_autofree char *due = time_format(json_get_int(job, "due-ms"));
+
+    job_print_found(job, false);
+    putchar('\n');
+    if (!json_is_true(json_object_get(job, "apply")))
+        print_line(stdout, "Would delete %s. Nothing was changed; add --apply to do it.", found);
+    else if (g_strcmp0(json_get_string(job, "state"), "waiting") == 0)
+        print_line(stdout, "%s will be deleted at %s, when the grace period ends; see kochab jobs.",
+                   found, due);
+    else
+        print_line(stdout, "Deleted %s.", freed);
+}
+
+static void print_expiry(const json_t *job, const char *table)
+{
+    int64_t snapshots = json_get_int(job, "snapshots");
+    g_autofree char *count = count_format(snapshots);
+    bool applied = json_is_true(json_object_get(job, "apply"));
+    size_t index;
+    json_t *ref;
+
+    if (snapshots == 0 && json_array_size(json_object_get(job, "refs")) == 0) {
+        print_line(stdout, "%s has no snapshot to expire.", table);
+        return;
+    }
+    print_line(stdout, "%s %s snapshot%s of %s.", applied ? "Expired" : "Would expire", count,
+               snapshots == 1 ? "" : "s", table);
+    json_array_foreach (json_object_get(job, "refs"), index, ref)
+        print_line(stdout, "%s ref %s, which is past its age.",
+                   applied ? "Removed" : "Would remove", json_string_value(ref) ?: "");
+    print_deletion(job);
+}
+
+static void print_orphans(const json_t *job, const char *table)
+{
+    if (json_get_int(json_object_get(job, "found"), "files") == 0) {
+        print_line(stdout, "%s has no orphan file that is old enough.", table);
+        return;
+    }
+    print_line(stdout, "Files under %s that nothing refers to:", table);
+    print_deletion(job);
+}
+
+typedef void Printer(const json_t *job, const char *table);
+
+static bool run_job(Session *session, const char *verb, const json_t *request, Printer *print,
+                    GError **error)
+{
+    g_autoptr(json_t) queued = session_call_table(session, "POST", verb, NULL, request, error);
+    const char *id = NULL, *state = NULL;
+    if (!queued || !member_string(queued, "id", REQUIRED, &id, error))
+        return false;
+
+    g_autoptr(json_t) job = job_follow(session, id, error);
+    if (!job || !member_string(job, "state", REQUIRED, &state, error))
+        return false;
+
+    bool succeeded = g_str_equal(state, "done") || g_str_equal(state, "waiting");
+    g_autofree char *table = job_table_name(job);
+    if (session->connection.json)
+        print_json(job);
+    else if (succeeded)
+        print(job, table);
+    return succeeded ||
+           fail(error, ERR_UNPROCESSABLE, "%s", json_get_string(job, "error") ?: "called off");
+}
+
+bool table_expire(int argc, char **argv, GError **error)
+{
+    g_auto(Flags) given = { 0 };
+    const GOptionEntry flags[] = {
+        { "older-than", 0, 0, G_OPTION_ARG_FILENAME, &given.older_than,
+          "Expire only snapshots older than this (the table's setting, or 5d)", "DURATION" },
+        { "keep", 0, 0, G_OPTION_ARG_FILENAME, &given.keep,
+          "Keep at least this many on each branch (the table's setting, or 1)", "N" },
+        { "apply", 0, 0, G_OPTION_ARG_NONE, &given.apply, "Do it, instead of only showing it" },
+        { 0 },
+    };
+    const Usage usage = { "table expire",
+                          "NS.TABLE",
+                          "Removes old snapshots, and deletes the files that only they use.",
+                          { flags } };
+    g_auto(Session) session = { 0 };
+    if (!session_open_table(&session, &usage, argc, argv, error))
+        return false;
+
+    int64_t age_ms = 0;
+    g_autoptr(json_t) request = request_for(&given, &age_ms, error);
+    return request && run_job(&session, "expire", request, print_expiry, error);
+}
+
+bool table_orphans(int argc, char **argv, GError **error)
+{
+    g_auto(Flags) given = { 0 };
+    const GOptionEntry flags[] = {
+        { "older-than", 0, 0, G_OPTION_ARG_FILENAME, &given.older_than,
+          "Spare files that are younger than this (3d)", "DURATION" },
+        { "apply", 0, 0, G_OPTION_ARG_NONE, &given.apply, "Do it, instead of only showing it" },
+        { 0 },
+    };
+    const Usage usage = { "table orphans",
+                          "NS.TABLE",
+                          "Deletes the files under a table that nothing refers to.",
+                          { flags } };
+    g_auto(Session) session = { 0 };
+    if (!session_open_table(&session, &usage, argc, argv, error))
+        return false;
+
+    int64_t age_ms = INT64_MAX;
+    g_autoptr(json_t) request = request_for(&given, &age_ms, error);
+    if (request && age_ms < DAY_MS)
+        print_line(stderr,
+                   "Warning: the files of a write that has run for longer than %s, and is "
+                   "not committed yet, count as orphans.",
+                   given.older_than);
+    return request && run_job(&session, "orphans", request, print_orphans, error);
+}

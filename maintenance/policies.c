@@ -1,0 +1,181 @@
+#include "maintenance/policies.h"
+
+#include "base/clock.h"
+#include "catalog/jobs/queue.h"
+
+/* Also the backlog at which no more are queued. */
+#define BATCH_TABLES 100
+#define MAX_SETTING 1000000
+
+/* Unattended, a shorter age would take the files of writers that have yet to commit. */
+#define MIN_ORPHAN_AGE_MS DAY_MS
+
+/* Copies `config`'s setting, a number or its text, into `options` in the unit that jobs use. */
+static bool copy_setting(const json_t *config, const char *key, int64_t unit, json_t *options,
+                         const char *option, GError **error)
+{
+    const json_t *value = json_object_get(config, key);
+    const char *text = json_string_value(value);
+    char *end = NULL;
+    double number = text ? g_ascii_strtod(text, &end) : json_number_value(value);
+
+    if (!value)
+        return true;
+    if (!(text ? *text && !*end : json_is_number(value)) || !(number >= 0 && number <= MAX_SETTING))
+        return fail(error, ERR_VALIDATION, "The policy's %s must be a number from 0 to %d", key,
+                    MAX_SETTING);
+    json_object_set_new(options, option, json_integer((json_int_t)(number * (double)unit)));
+    return true;
+}
+
+static bool read_expiry(const json_t *content, json_t *options, GError **error)
+{
+    const json_t *config = json_object_get(content, "config");
+
+    return copy_setting(config, "min_snapshot_to_keep", 1, options, "keep", error) &&
+           copy_setting(config, "max_snapshot_age_days", DAY_MS, options, "older-than-ms", error) &&
+           copy_setting(config, "max_ref_age_days", DAY_MS, options, "max-ref-age-ms", error);
+}
+
+static bool read_orphans(const json_t *content, json_t *options, GError **error)
+{
+    const json_t *days = json_object_get(content, "max_orphan_file_age_in_days");
+    json_t *locations = json_object_get(content, "locations");
+
+    if (json_is_integer(days))
+        json_object_set_new(
+            options, "older-than-ms",
+            json_integer(MAX(json_integer_value(days) * DAY_MS, MIN_ORPHAN_AGE_MS)));
+    if (locations)
+        json_object_set(options, "locations", locations);
+    return true;
+}
+
+typedef struct {
+    const char *name;
+    const char *job_kind;
+    bool (*read)(const json_t *content, json_t *options, GError **error);
+} PolicyType;
+
+static const PolicyType types[] = {
+    { "system.snapshot-expiry", JOB_EXPIRE, read_expiry },
+    { "system.orphan-file-removal", JOB_ORPHANS, read_orphans },
+};
+
+/* A new object of options for the policy's jobs, or NULL if it is not enabled. */
+static json_t *options_for(const PolicyType *type, const Entity *policy)
+{
+    g_autoptr(json_t) content = json_loads(json_get_string(policy->properties, "content"), 0, NULL);
+    if (!json_is_true(json_object_get(content, "enable")))
+        return NULL;
+
+    g_autoptr(GError) error = NULL;
+    json_t *options = json_pack("{s:b, s:s}", "apply", true, "policy", policy->name);
+    if (!type->read(content, options, &error))
+        json_object_set_new(options, "invalid", json_string(error->message));
+    return options;
+}
+
+enum {
+    NAMESPACE,
+    TABLE,
+    POLICY = TABLE + ENTITY_COLUMN_COUNT
+};
+
+/* Each attachment covers what lies below its target, down to the next one of its type. */
+/* clang-format off */
+static const char due_sql[] =
+    "WITH RECURSIVE covered (id, policy_id) AS ("
+    " SELECT target_id, policy_id FROM policy_attachment WHERE policy_type = $1 UNION ALL"
+    " SELECT e.id, covered.policy_id FROM covered JOIN entity e ON e.parent_id = covered.id"
+    " WHERE NOT EXISTS ("
+    "  SELECT 1 FROM policy_attachment WHERE target_id = e.id AND policy_type = $1))"
+    " SELECT n.name, " ENTITY_COLUMNS("t") ", " ENTITY_COLUMNS("p") " FROM covered"
+    " JOIN entity t ON t.id = covered.id JOIN entity n ON n.id = t.parent_id"
+    " JOIN entity p ON p.id = covered.policy_id"
+    " WHERE t.kind = 'table' AND NOT EXISTS ("
+    "  SELECT 1 FROM policy_run WHERE entity_id = t.id AND policy_type = $1 AND policy_id = p.id"
+    "  AND policy_version = p.version AND at_ms > $2)"
+    " LIMIT " G_STRINGIFY(BATCH_TABLES);
+/* clang-format on */
+
+static DbRows *find_due(DbConn *conn, const Service *service, const PolicyType *type,
+                        GError **error)
+{
+    return db_query(conn, error, due_sql, db_text(type->name),
+                    db_int(clock_now_ms() - service->settings.policy_interval_ms));
+}
+
+static bool schedule_row(DbConn *txn, const PolicyType *type, const DbRows *due, size_t row,
+                         GError **error)
+{
+    g_autoptr(Entity) table = NULL;
+    g_autoptr(Entity) policy = NULL;
+    if (!entity_from_row(due, row, TABLE, &table, error) ||
+        !entity_from_row(due, row, POLICY, &policy, error))
+        return false;
+
+    db_write(txn,
+             "INSERT INTO policy_run (entity_id, policy_type, policy_id, policy_version, at_ms)"
+             " VALUES ($1, $2, $3, $4, $5) ON CONFLICT (entity_id, policy_type)"
+             " DO UPDATE SET policy_id = $3, policy_version = $4, at_ms = $5",
+             db_int(table->id), db_text(type->name), db_int(policy->id), db_int(policy->version),
+             db_int(clock_now_ms()));
+
+    g_autoptr(json_t) options = options_for(type, policy);
+    if (options)
+        job_queue(txn, &(JobOrder){ type->job_kind, table, db_get_text(due, row, NAMESPACE),
+                                    .due_ms = clock_now_ms(), .options = options });
+    return true;
+}
+
+/* Under the structure lock no other replica schedules, and no table or policy changes. */
+static bool schedule_batch(const Service *service, const PolicyType *type, bool *more,
+                           GError **error)
+{
+    g_autoptr(DbConn) txn = db_begin(service->db, DB_LOCK_STRUCTURE, error);
+    g_autoptr(DbRows) due = txn ? find_due(txn, service, type, error) : NULL;
+    if (!due)
+        return false;
+
+    for (size_t row = 0; row < db_row_count(due); row++)
+        if (!schedule_row(txn, type, due, row, error))
+            return false;
+    if (!db_commit(txn, error))
+        return false;
+    job_queue_signal(service);
+    *more |= db_row_count(due) == BATCH_TABLES;
+    return true;
+}
+
+/* Looks without the lock, which most rounds then never take. */
+static bool look(const Service *service, const PolicyType *type, bool *any_due, bool *crowded,
+                 GError **error)
+{
+    g_autoptr(DbConn) conn = db_connect(service->db, error);
+    g_autoptr(DbRows) backlog =
+        conn ? db_query(conn, error, "SELECT count(*) FROM job WHERE due_ms <= $1 AND kind = $2",
+                        db_int(clock_now_ms()), db_text(type->job_kind))
+             : NULL;
+    *crowded = backlog && db_get_int(backlog, 0, 0) >= BATCH_TABLES;
+    if (!backlog || *crowded)
+        return *crowded;
+
+    g_autoptr(DbRows) due = find_due(conn, service, type, error);
+    *any_due = due && db_row_count(due) > 0;
+    return due != NULL;
+}
+
+bool policies_schedule(const Service *service, bool *more, GError **error)
+{
+    *more = false;
+    for (const PolicyType *type = types; type < types + G_N_ELEMENTS(types); type++) {
+        bool any_due = false, crowded = false;
+
+        if (!look(service, type, &any_due, &crowded, error) ||
+            (any_due && !schedule_batch(service, type, more, error)))
+            return false;
+        *more |= crowded;
+    }
+    return true;
+}

@@ -1,0 +1,209 @@
+openapi: 3.1.0
+info:
+  title: "Kochab: expiry, orphans and jobs"
+  version: 0.1.0
+  description: >-
+    Every run, dry or not, is a durable job. Start it, then fetch it until it is neither queued nor
+    running.
+servers:
+  - url: http://127.0.0.1:8181/api/kochab
+security:
+  - token: []
+
+paths:
+  /v1/{prefix}/namespaces/{namespace}/tables/{table}/expire:
+    parameters:
+      - $ref: '#/components/parameters/prefix'
+      - $ref: '#/components/parameters/namespace'
+      - $ref: '#/components/parameters/table'
+    post:
+      operationId: expireSnapshots
+      summary: Remove old snapshots, and after the grace period the files that only they use
+      description: A dry run needs TABLE_READ_DATA, and `apply` needs TABLE_WRITE_DATA.
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                apply: {type: boolean, default: false}
+                older-than:
+                  type: string
+                  examples: [7d]
+                  description: In place of the property history.expire.max-snapshot-age-ms.
+                keep:
+                  type: integer
+                  minimum: 1
+                  description: In place of the property history.expire.min-snapshots-to-keep.
+      responses:
+        '202': {$ref: '#/components/responses/Job'}
+        default: {$ref: '#/components/responses/Error'}
+
+  /v1/{prefix}/namespaces/{namespace}/tables/{table}/orphans:
+    parameters:
+      - $ref: '#/components/parameters/prefix'
+      - $ref: '#/components/parameters/namespace'
+      - $ref: '#/components/parameters/table'
+    post:
+      operationId: removeOrphans
+      summary: Delete the old files under a table that nothing refers to
+      description: A dry run needs TABLE_READ_DATA, and `apply` needs TABLE_WRITE_DATA.
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                apply: {type: boolean, default: false}
+                older-than:
+                  type: string
+                  default: 3d
+                  description: It must be longer than any write to the table takes.
+      responses:
+        '202': {$ref: '#/components/responses/Job'}
+        default: {$ref: '#/components/responses/Error'}
+
+  /v1/{prefix}/namespaces/{namespace}/tables/{table}/jobs:
+    parameters:
+      - $ref: '#/components/parameters/prefix'
+      - $ref: '#/components/parameters/namespace'
+      - $ref: '#/components/parameters/table'
+    get:
+      operationId: listTableJobs
+      summary: List a table's jobs, newest first
+      description: Needs TABLE_READ_PROPERTIES.
+      parameters:
+        - $ref: '#/components/parameters/pageToken'
+        - $ref: '#/components/parameters/pageSize'
+      responses:
+        '200': {$ref: '#/components/responses/Jobs'}
+        default: {$ref: '#/components/responses/Error'}
+
+  /v1/{prefix}/jobs:
+    parameters:
+      - $ref: '#/components/parameters/prefix'
+    get:
+      operationId: listJobs
+      summary: List a catalog's jobs, newest first
+      description: Needs TABLE_READ_PROPERTIES on the catalog.
+      parameters:
+        - $ref: '#/components/parameters/pageToken'
+        - $ref: '#/components/parameters/pageSize'
+      responses:
+        '200': {$ref: '#/components/responses/Jobs'}
+        default: {$ref: '#/components/responses/Error'}
+
+  /v1/{prefix}/jobs/{job}:
+    parameters:
+      - $ref: '#/components/parameters/prefix'
+      - {name: job, in: path, required: true, schema: {type: string}}
+    get:
+      operationId: getJob
+      summary: Fetch a job, with the first files that it found
+      description: Needs TABLE_READ_DATA on its table, or on the catalog once the table is gone.
+      responses:
+        '200': {$ref: '#/components/responses/Job'}
+        default: {$ref: '#/components/responses/Error'}
+
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer}
+  parameters:
+    prefix: {name: prefix, in: path, required: true, schema: {type: string}}
+    namespace: {name: namespace, in: path, required: true, schema: {type: string}}
+    table: {name: table, in: path, required: true, schema: {type: string}}
+    pageToken: {name: pageToken, in: query, schema: {type: string}}
+    pageSize:
+      name: pageSize
+      in: query
+      description: A page holds at most 1000.
+      schema: {type: integer, minimum: 1, default: 100}
+  responses:
+    Job:
+      description: The job as it stands.
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Job'}
+    Jobs:
+      description: A page of jobs, without their `files`.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [jobs, next-page-token]
+            properties:
+              jobs: {type: array, items: {$ref: '#/components/schemas/Job'}}
+              next-page-token: {type: [string, 'null']}
+    Error:
+      description: An Iceberg error.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [error]
+            properties:
+              error:
+                type: object
+                required: [message, type, code]
+                properties:
+                  message: {type: string}
+                  type: {type: string}
+                  code: {type: integer}
+  schemas:
+    FileKind:
+      enum: [orphan, data, deletes, statistics, manifest, manifest-list, old-metadata, metadata]
+    Counts:
+      type: object
+      required: [files, bytes]
+      properties:
+        files: {type: integer}
+        bytes: {type: integer}
+    Tally:
+      allOf:
+        - $ref: '#/components/schemas/Counts'
+        - type: object
+          required: [kinds]
+          properties:
+            kinds:
+              type: object
+              propertyNames: {$ref: '#/components/schemas/FileKind'}
+              additionalProperties: {$ref: '#/components/schemas/Counts'}
+    Job:
+      type: object
+      required: [id, kind, namespace, table, state, apply, created-ms]
+      properties:
+        id: {type: string}
+        kind: {enum: [expire, orphans, purge]}
+        namespace: {type: array, items: {type: string}}
+        table: {type: string, description: Its name when the job was queued.}
+        state:
+          enum: [queued, running, waiting, done, failed, cancelled]
+          description: A job waits for the end of a grace period or of an undrop window.
+        apply: {type: boolean}
+        principal: {type: [string, 'null']}
+        policy: {type: [string, 'null']}
+        created-ms: {type: integer}
+        due-ms: {type: [integer, 'null']}
+        finished-ms: {type: [integer, 'null']}
+        error: {type: [string, 'null'], description: 'Why it failed, or why it is tried again.'}
+        note: {type: string, description: Why a purge left files in place.}
+        progress:
+          type: object
+          properties:
+            step: {enum: [reading, listing, deleting]}
+            files: {type: integer}
+        snapshots: {type: integer, description: How many expire.}
+        refs: {type: array, items: {type: string}, description: The refs that expire.}
+        found: {$ref: '#/components/schemas/Tally'}
+        freed: {$ref: '#/components/schemas/Tally'}
+        files:
+          type: array
+          maxItems: 1000
+          items:
+            type: object
+            properties:
+              path: {type: string}
+              kind: {$ref: '#/components/schemas/FileKind'}
+              bytes: {type: integer}
