@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "db/backup.h"
 #include "db/driver.h"
+#include "db/serial.h"
 #include "db/tables.h"
 
 #define LAST_LINE_START "{\"sha256\":"
@@ -155,7 +156,7 @@ static bool resume_serial(DbConn *txn, const DbTable *table, GError **error)
     if (!table->has_serial_key || !db_driver(txn)->resume_serial)
         return true;
 
-    g_autofree char *sql = g_strconcat("SELECT max(id) FROM ", table->name, NULL);
+    g_autofree char *sql = g_strdup_printf("SELECT " NEWEST_ID("%s"), table->name);
     g_autoptr(DbRows) newest = db_query(txn, error, sql);
     if (newest)
         db_write(txn, db_driver(txn)->resume_serial, db_text(table->name),

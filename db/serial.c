@@ -38,7 +38,7 @@ static bool await_writers(DbConn *conn, const char *list_writers, const char *ta
 bool db_settled_id(DbConn *conn, const char *table, int64_t *id, GError **error)
 {
     const char *list_writers = db_driver(conn)->list_writers;
-    g_autofree char *sql = g_strconcat("SELECT max(id) FROM ", table, NULL);
+    g_autofree char *sql = g_strdup_printf("SELECT " NEWEST_ID("%s"), table);
     g_autoptr(DbRows) newest = db_query(conn, error, sql);
     if (!newest)
         return false;

@@ -13,3 +13,7 @@
  * `conn` is outside a transaction.
  */
 bool db_settled_id(DbConn *conn, const char *table, int64_t *id, GError **error);
+
+/* SQL for the highest visible id, or NULL. Planned on an empty table, max() would read every row.
+ */
+#define NEWEST_ID(table) "(SELECT id FROM " table " ORDER BY id DESC LIMIT 1)"

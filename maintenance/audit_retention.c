@@ -6,6 +6,9 @@
 /* How long past its age an event waits for a reader that is behind, such as a webhook. */
 #define MAX_HELD_MS (30 * DAY_MS)
 
+/* A range is read through the index under any plan, whereas IN may walk the whole table. */
+#define LAST_OF_BATCH(ids) "(SELECT max(id) FROM (" ids " ORDER BY id LIMIT 1000) batch)"
+
 /* Repeats a DELETE of a few rows, which keeps each wait behind it short, until it finds none. */
 static bool delete_all(Db *db, const char *sql, const DbParam *params, const atomic_bool *stopping,
                        GError **error)
@@ -27,21 +30,24 @@ static bool trim_by_age(Db *db, int64_t age_ms, const atomic_bool *stopping, GEr
     int64_t expired = clock_now_ms() - age_ms;
 
     return delete_all(db,
-                      "DELETE FROM audit WHERE id IN (SELECT id FROM audit ORDER BY id LIMIT 1000)"
-                      " AND id < (SELECT max(id) FROM audit) AND at_ms < $1"
-                      " AND (at_ms < $2 OR id <= (SELECT min(last_id) FROM audit_cursor))"
-                      " RETURNING 1",
+                      "DELETE FROM audit WHERE id < " LAST_OF_BATCH(
+                          "SELECT id FROM audit") " AND at_ms < $1"
+                                                  " AND (at_ms < $2 OR id <= (SELECT min(last_id) "
+                                                  "FROM audit_cursor))"
+                                                  " RETURNING 1",
                       DB_PARAMS(db_int(expired), db_int(expired - MAX_HELD_MS)), stopping, error);
 }
 
 /* The first condition lets both databases use the partial index. */
-#define IDS_OF_KIND "SELECT id FROM audit WHERE kind <> 'change' AND kind = $1"
+#define OF_KIND "kind <> 'change' AND kind = $1"
 
 static DbRows *find_newest_surplus(Db *db, const char *kind, int64_t rows, GError **error)
 {
     g_autoptr(DbConn) conn = db_connect(db, error);
 
-    return conn ? db_query(conn, error, IDS_OF_KIND " ORDER BY id DESC LIMIT 1 OFFSET $2",
+    return conn ? db_query(conn, error,
+                           "SELECT id FROM audit WHERE " OF_KIND
+                           " ORDER BY id DESC LIMIT 1 OFFSET $2",
                            db_text(kind), db_int(rows))
                 : NULL;
 }
@@ -53,9 +59,10 @@ static bool trim_by_count(Db *db, const char *kind, int64_t rows, const atomic_b
     if (!surplus || db_row_count(surplus) == 0)
         return surplus != NULL;
 
-    return delete_all(
-        db, "DELETE FROM audit WHERE id IN (" IDS_OF_KIND " AND id <= $2 LIMIT 1000) RETURNING 1",
-        DB_PARAMS(db_text(kind), db_int(db_get_int(surplus, 0, 0))), stopping, error);
+    return delete_all(db,
+                      "DELETE FROM audit WHERE " OF_KIND " AND id <= " LAST_OF_BATCH(
+                          "SELECT id FROM audit WHERE " OF_KIND " AND id <= $2") " RETURNING 1",
+                      DB_PARAMS(db_text(kind), db_int(db_get_int(surplus, 0, 0))), stopping, error);
 }
 
 bool audit_trim(Db *db, const AuditRetention *retention, const atomic_bool *stopping,

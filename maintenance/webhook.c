@@ -36,9 +36,10 @@ static bool create_cursor(Db *db, GError **error)
     if (!txn)
         return false;
 
-    db_write(txn, "INSERT INTO audit_cursor (name, last_id, leased_until_ms)"
-                  " VALUES ('webhook', coalesce((SELECT max(id) FROM audit), 0), 0)"
-                  " ON CONFLICT (name) DO NOTHING");
+    db_write(txn,
+             "INSERT INTO audit_cursor (name, last_id, leased_until_ms)"
+             " VALUES ('webhook', coalesce(" NEWEST_ID("audit") ", 0), 0)"
+                                                                " ON CONFLICT (name) DO NOTHING");
     return db_commit(txn, error);
 }
 
@@ -68,7 +69,7 @@ static bool look_for_work(Db *db, Round *round, GError **error)
     g_autoptr(DbRows) due =
         conn ? db_query(conn, error,
                         "SELECT 1 FROM audit_cursor WHERE name = 'webhook' AND leased_until_ms < $1"
-                        " AND last_id < (SELECT max(id) FROM audit)",
+                        " AND last_id < " NEWEST_ID("audit"),
                         db_int(clock_now_ms()))
              : NULL;
 

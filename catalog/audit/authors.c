@@ -61,7 +61,7 @@ static DbRows *read_uncopied(Db *db, int64_t *last_copied, GError **error)
 {
     g_autoptr(DbConn) conn = db_connect(db, error);
     g_autoptr(DbRows) ends =
-        conn ? db_query(conn, error, "SELECT " LAST_COPIED ", max(id) FROM audit") : NULL;
+        conn ? db_query(conn, error, "SELECT " LAST_COPIED ", " NEWEST_ID("audit")) : NULL;
     if (!ends)
         return NULL;
 
