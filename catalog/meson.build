@@ -48,3 +48,4 @@ sources += files(
 subdir('admin')
 subdir('audit')
 subdir('care')
+subdir('planning')

@@ -25,6 +25,7 @@ sources += files(
   'session.c',
   'sign_in_flags.c',
   'table.c',
+  'table_files.c',
   'table_cleanup.c',
 )
 subdir('care')

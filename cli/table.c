@@ -17,6 +17,7 @@ static const struct {
     { "health", table_health, "Find what slows it down, and the cures" },
     { "expire", table_expire, "Remove old snapshots, and the files that only they use" },
     { "orphans", table_orphans, "Delete the files that nothing refers to" },
+    { "files", table_files, "Show the files that a filter reads, and what planning skips" },
     { NULL },
 };
 

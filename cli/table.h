@@ -12,3 +12,4 @@ bool table_adopt(int argc, char **argv, GError **error);
 bool table_health(int argc, char **argv, GError **error);
 bool table_expire(int argc, char **argv, GError **error);
 bool table_orphans(int argc, char **argv, GError **error);
+bool table_files(int argc, char **argv, GError **error);

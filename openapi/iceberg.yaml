@@ -263,6 +263,64 @@ paths:
         '200': {description: It may.}
         default: {$ref: '#/components/responses/Error'}
 
+  /v1/{prefix}/namespaces/{namespace}/tables/{table}/plan:
+    parameters:
+      - $ref: '#/components/parameters/prefix'
+      - $ref: '#/components/parameters/namespace'
+      - $ref: '#/components/parameters/table'
+    post:
+      operationId: planTableScan
+      summary: Plan a scan of a snapshot, or of the appends between two
+      description: The status is always `completed`. A large plan has one plan task, which leads to the next page.
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: https://raw.githubusercontent.com/apache/iceberg/7f879b11366e17a676a03f15247a821751415529/open-api/rest-catalog-open-api.yaml#/components/schemas/PlanTableScanRequest
+      responses:
+        '200':
+          $ref: https://raw.githubusercontent.com/apache/iceberg/7f879b11366e17a676a03f15247a821751415529/open-api/rest-catalog-open-api.yaml#/components/responses/PlanTableScanResponse
+        default: {$ref: '#/components/responses/Error'}
+
+  /v1/{prefix}/namespaces/{namespace}/tables/{table}/plan/{plan-id}:
+    parameters:
+      - $ref: '#/components/parameters/prefix'
+      - $ref: '#/components/parameters/namespace'
+      - $ref: '#/components/parameters/table'
+      - {name: plan-id, in: path, required: true, schema: {type: string}}
+    get:
+      operationId: fetchPlanningResult
+      summary: Get the first page of a plan again
+      responses:
+        '200':
+          $ref: https://raw.githubusercontent.com/apache/iceberg/7f879b11366e17a676a03f15247a821751415529/open-api/rest-catalog-open-api.yaml#/components/responses/FetchPlanningResultResponse
+        default: {$ref: '#/components/responses/Error'}
+    delete:
+      operationId: cancelPlanning
+      summary: Cancel a plan
+      description: The server holds nothing for a plan, so this changes nothing.
+      responses:
+        '204': {description: The id is one of this table's.}
+        default: {$ref: '#/components/responses/Error'}
+
+  /v1/{prefix}/namespaces/{namespace}/tables/{table}/tasks:
+    parameters:
+      - $ref: '#/components/parameters/prefix'
+      - $ref: '#/components/parameters/namespace'
+      - $ref: '#/components/parameters/table'
+    post:
+      operationId: fetchScanTasks
+      summary: Get a later page of a plan, from any replica
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: https://raw.githubusercontent.com/apache/iceberg/7f879b11366e17a676a03f15247a821751415529/open-api/rest-catalog-open-api.yaml#/components/schemas/FetchScanTasksRequest
+      responses:
+        '200':
+          $ref: https://raw.githubusercontent.com/apache/iceberg/7f879b11366e17a676a03f15247a821751415529/open-api/rest-catalog-open-api.yaml#/components/responses/FetchScanTasksResponse
+        default: {$ref: '#/components/responses/Error'}
+
   /v1/{prefix}/namespaces/{namespace}/tables/{table}/sign:
     parameters:
       - $ref: '#/components/parameters/prefix'

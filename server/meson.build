@@ -14,6 +14,7 @@ sources += files(
   'maintenance_routes.c',
   'management_routes.c',
   'oauth.c',
+  'planning_routes.c',
   'polaris_routes.c',
   'rehearsal_routes.c',
   'reply.c',

@@ -4,11 +4,19 @@
 
 #define CATALOG_BASE "/api/catalog"
 
-const Api *const apis[] = {
-    &iceberg_api, &generic_table_api, &policy_api,    &management_api, &maintenance_api,
-    &audit_api,   &rehearsal_api,     &discovery_api, &console_api,    &care_api,
-    NULL
-};
+const Api *const apis[] = { &iceberg_api,
+                            &generic_table_api,
+                            &policy_api,
+                            &management_api,
+                            &maintenance_api,
+                            &audit_api,
+                            &rehearsal_api,
+                            &discovery_api,
+                            &console_api,
+                            &care_api,
+                            &planning_api,
+                            &explorer_api,
+                            NULL };
 
 /* The path below the API's base, or NULL. Snowflake's URIs have one more leading segment. */
 static const char *below_base(const Api *api, const char *path)

@@ -7,6 +7,8 @@ from functools import cached_property
 from tests.care.calls import drop
 from tests.polaris.calls import create_generic, create_policy
 from tests.support.admin import Admin, grant_body, unique
+from tests.support.api import path_of
+from tests.support.synthetic import commit_days
 from tests.support.tables import create_namespace, create_table, create_view
 
 SERVICE_ADMIN = "service_admin"
@@ -40,6 +42,17 @@ class World:
     def dropped_table(self):
         create_table(self.api, self.namespace, "dropped")
         return drop(self.api, self.namespace, "dropped")
+
+    @cached_property
+    def plan_id(self):
+        return self.api.ok("POST", path_of(self.namespace, self.table) + "/plan", {})["plan-id"]
+
+    @cached_property
+    def manifest(self):
+        """The index of a manifest, which the table then has."""
+        table = path_of(self.namespace, self.table)
+        commit_days(self.api, table, days=1, shards=0)
+        return "0"
 
     @cached_property
     def view(self):

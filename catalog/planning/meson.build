@@ -1,0 +1,8 @@
+sources += files(
+  'explorer.c',
+  'manifests.c',
+  'planner.c',
+  'plans.c',
+  'tally.c',
+  'ticket.c',
+)

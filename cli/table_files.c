@@ -1,0 +1,137 @@
+/* `kochab table files`: the files that a filter reads, and what each step of planning skipped. */
+#include "base/human.h"
+#include "cli/output.h"
+#include "cli/session.h"
+#include "cli/table.h"
+
+#define PAGE_SIZE "1000"
+
+/* The first page's answer, with the files of all pages. Later ones keep to its snapshot. */
+static json_t *fetch_files(Session *session, const char *where, const char *at, GError **error)
+{
+    g_autoptr(json_t) query =
+        json_pack("{ss ss* ss*}", "pageSize", PAGE_SIZE, "where", where, "at", at);
+    if (!query)
+        return fail_null(error, ERR_USAGE, "--where and --at must be valid UTF-8");
+
+    g_autoptr(json_t) all = session_call_table(session, "GET", "files", query, NULL, error);
+    if (!all)
+        return NULL;
+
+    json_object_del(query, "at");
+    json_object_set(query, "snapshot-id", json_object_get(all, "snapshot-id"));
+    json_object_set(query, "pageToken", json_object_get(all, "next-page-token"));
+    json_object_del(all, "next-page-token");
+    while (json_get_string(query, "pageToken")) {
+        g_autoptr(json_t) page = session_call_table(session, "GET", "files", query, NULL, error);
+        if (!page)
+            return NULL;
+        json_array_extend(json_object_get(all, "files"), json_object_get(page, "files"));
+        json_object_set(query, "pageToken",
+                        json_object_get(page, "next-page-token") ?: json_null());
+    }
+    return g_steal_pointer(&all);
+}
+
+static char *partition_text(json_t *partition)
+{
+    GString *text = g_string_new(NULL);
+    const char *name;
+    json_t *value;
+
+    json_object_foreach (partition, name, value)
+        g_string_append_printf(text, "%s%s=%s", text->len ? "/" : "", name,
+                               json_string_value(value) ?: "null");
+    return g_string_free(text, text->len == 0);
+}
+
+static void print_files(const json_t *files)
+{
+    g_autoptr(Grid) grid = grid_new("PARTITION", ">ROWS", ">SIZE", ">DELETES", "FILE");
+    size_t index;
+    json_t *file;
+
+    json_array_foreach (files, index, file) {
+        grid_take(grid, partition_text(json_object_get(file, "partition")));
+        grid_count(grid, file, "records");
+        grid_size(grid, file, "bytes");
+        grid_count(grid, file, "delete-files");
+        grid_text(grid, json_get_string(file, "path"));
+    }
+    grid_print(grid);
+    putchar('\n');
+}
+
+static void print_steps(const json_t *summary)
+{
+    static const struct {
+        const char *label;
+        const char *key;
+        bool is_step;
+    } rows[] = {
+        { "In the snapshot", "total" },
+        { "Skipped as empty", "empty", true },
+        { "Skipped by partition summaries", "partition-summary", true },
+        { "Skipped by partition values", "partition", true },
+        { "Skipped by column bounds", "column-bounds", true },
+        { "Kept", "kept" },
+    };
+    static const char *const columns[] = { "manifests", "data-files", "delete-files" };
+    g_autoptr(Grid) grid = grid_new("", ">MANIFESTS", ">DATA FILES", ">DELETE FILES");
+
+    for (size_t row = 0; row < G_N_ELEMENTS(rows); row++) {
+        grid_text(grid, rows[row].label);
+        for (size_t i = 0; i < G_N_ELEMENTS(columns); i++) {
+            const json_t *counts = json_object_get(summary, columns[i]);
+
+            grid_count(grid, rows[row].is_step ? json_object_get(counts, "pruned") : counts,
+                       rows[row].key);
+        }
+    }
+    grid_print(grid);
+}
+
+static void print_plan(const json_t *plan)
+{
+    const json_t *summary = json_object_get(plan, "summary");
+    const char *snapshot = json_get_string(plan, "snapshot-id");
+    g_autofree char *rows = count_format(json_get_int(summary, "records"));
+    g_autofree char *size = size_format(json_get_int(summary, "bytes"));
+
+    if (!snapshot) {
+        print_line(stdout, "The table has no snapshot yet.");
+        return;
+    }
+    if (json_array_size(json_object_get(plan, "files")) > 0)
+        print_files(json_object_get(plan, "files"));
+    print_steps(summary);
+    putchar('\n');
+    print_line(stdout, "Kept from snapshot %s: %s, rows: %s", snapshot, size, rows);
+}
+
+bool table_files(int argc, char **argv, GError **error)
+{
+    g_autofree char *where = NULL;
+    g_autofree char *at = NULL;
+    const GOptionEntry flags[] = {
+        { "where", 0, 0, G_OPTION_ARG_FILENAME, &where, "A filter, such as \"ts >= '2026-01-15'\"",
+          "FILTER" },
+        { "at", 0, 0, G_OPTION_ARG_FILENAME, &at, "The snapshot to scan (the current one)",
+          "ID|TIME|TAG" },
+        { 0 },
+    };
+    const Usage usage = { "table files",
+                          "NS.TABLE",
+                          "Show the files that a scan reads, and what planning skips.",
+                          { flags } };
+    g_auto(Session) session = { 0 };
+    if (!session_open_table(&session, &usage, argc, argv, error))
+        return false;
+
+    g_autoptr(json_t) plan = fetch_files(&session, where, at, error);
+    if (plan && session.connection.json)
+        print_json(plan);
+    else if (plan)
+        print_plan(plan);
+    return plan != NULL;
+}
