@@ -1,5 +1,6 @@
 """`kochab serve` in environments that were written for Polaris."""
 
+import json
 import re
 import shlex
 
@@ -110,10 +111,10 @@ def test_without_a_database_state_is_in_sqlite_and_features_add_to_the_flags(sta
         'polaris.features."ENABLE_GENERIC_TABLES"': "true",
         "JAVA_OPTS": "-Xmx1g -Dpolaris.features.ENABLE_GENERIC_TABLES=false",
     }
-    server = start_server_on(env, "--feature", "ENABLE_POLICY_STORE=false")
+    server = start_server_on(env, "--feature=ENABLE_POLICY_STORE=false", "--log-format=json")
     endpoints = " ".join(server.api().ok("GET", "/api/catalog/v1/config")["endpoints"])
     assert "/tables" in endpoints and "generic" not in endpoints and "policies" not in endpoints
-    assert "in SQLite, in the data directory" in server.log()
+    assert "in SQLite, in the data directory" in json.loads(server.log().splitlines()[0])["message"]
 
 
 @pytest.mark.parametrize(
