@@ -153,7 +153,6 @@ bool command_serve(int argc, char **argv, GError **error)
         !data_dir_create(settings.data_dir, error))
         return false;
 
-    log_set_format(settings.log_format);
     fit_process_to_threads(&settings.connections);
     g_autoptr(LocalRoots) roots = local_roots_new();
     g_autoptr(Db) db =

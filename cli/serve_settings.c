@@ -1,4 +1,5 @@
 #include "cli/serve_settings.h"
+#include "base/log.h"
 
 #include "base/clock.h"
 #include "cli/data_dir.h"
@@ -59,10 +60,12 @@ static bool read_connections(ConnectionLimits *limits, const char *count, const 
             fail(error, ERR_USAGE, "--client-timeout must be at most 1h"));
 }
 
-static bool read_log_format(const char *text, LogFormat *format, GError **error)
+static bool set_log_format(const char *text, GError **error)
 {
-    *format = g_strcmp0(text, "json") == 0 ? LOG_JSON : LOG_TEXT;
-    return !text || *format == LOG_JSON || g_str_equal(text, "text") ||
+    bool json = g_strcmp0(text, "json") == 0;
+
+    log_set_format(json ? LOG_JSON : LOG_TEXT);
+    return !text || json || g_str_equal(text, "text") ||
            fail(error, ERR_USAGE, "--log-format must be text or json");
 }
 
@@ -185,11 +188,10 @@ bool serve_settings_read(ServeSettings *settings, int argc, char **argv, GError 
         settings->listen = g_strdup("127.0.0.1:8181");
     if (!settings->health_listen)
         settings->health_listen = g_strdup("127.0.0.1:8182");
-    if (!polaris_settings_apply(&usage, error))
+    if (!set_log_format(log_format, error) || !polaris_settings_apply(&usage, error))
         return false;
     return read_bytes("--max-body", max_body, 1024 * MIB, &settings->max_body, error) &&
            read_connections(&settings->connections, max_connections, client_timeout, error) &&
-           read_log_format(log_format, &settings->log_format, error) &&
            read_bytes("--cache-size", cache_size, SSIZE_MAX, &service->cache_bytes, error) &&
            read_duration("--token-lifetime", token_lifetime, SECOND_MS, &service->token_lifetime_ms,
                          error) &&

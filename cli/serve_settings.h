@@ -1,7 +1,6 @@
 /* The settings of `kochab serve`, read from flags and the environment, and checked. */
 #pragma once
 
-#include "base/log.h"
 #include "cli/audit_flags.h"
 #include "cli/sign_in_flags.h"
 #include "server/server.h"
@@ -13,7 +12,6 @@ typedef struct {
     char *health_listen;
     size_t max_body;
     ConnectionLimits connections;
-    LogFormat log_format;
     GStrv realms;
     GStrv file_roots;
     Location *default_catalog; /* NULL for none */
@@ -24,7 +22,7 @@ typedef struct {
     ServiceSettings service;
 } ServeSettings;
 
-/* Fails with ERR_USAGE, and changes nothing on disk. */
+/* Fails with ERR_USAGE, and changes nothing on disk. Sets the log's format, as it may log. */
 bool serve_settings_read(ServeSettings *settings, int argc, char **argv, GError **error);
 
 void serve_settings_clear(ServeSettings *settings);
