@@ -80,7 +80,7 @@ def contents(api) -> list:
     return [
         [api.ok("GET", path_of(namespace)) for namespace in ("sales", "sales.eu", "hr")],
         api.ok("GET", path_of("sales", "v", "views"))["metadata-location"],
-        api.ok("GET", calls.generics(api, "sales") + "/g"),
+        api.ok("GET", calls.generics(api, "sales") + "/g")["table"],
         (policy["policy-type"], policy["content"]),
         [calls.applicable(api, *place) for place in places],
         api.ok("GET", management_path("catalogs", api.warehouse))["properties"],
