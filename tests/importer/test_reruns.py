@@ -202,6 +202,23 @@ def test_without_the_management_api_one_catalog_can_come(old, target):
     assert len(Admin(target.api()).ok("GET", "principals")["principals"]) == 1
 
 
+def test_two_default_catalogs_become_one(old_kochab, start_server):
+    target = start_server("--file-root", old_kochab.warehouse)
+    for server, name in ((old_kochab, "theirs"), (target, "ours")):
+        create_namespace(server.api(), "a")
+        create_namespace(server.api(), name)
+        create_table(server.api(), "a", name)
+
+    report = apply(target, old_kochab.uri, "--source-credential", old_kochab.credential)
+
+    assert report.having("update", "keep") == {"catalog default", "namespace default.a"}
+    assert pointer(target.api(), "theirs") == pointer(old_kochab.api(), "theirs")
+    assert str(target.warehouse) in create_table(target.api(), "a", "new")["metadata-location"]
+    assert (
+        str(old_kochab.warehouse) in create_table(target.api(), "theirs", "t")["metadata-location"]
+    )
+
+
 def test_other_kinds_of_catalog_come_or_are_named(old_kochab, target, lake):
     admin = Admin(old_kochab.api())
     connection = {"connectionType": "ICEBERG_REST", "uri": "http://remote.invalid"}

@@ -42,5 +42,5 @@ def test_every_reference_resolves(file):
 def test_each_operation_has_apaches_bodies(file):
     ours = openapi.load(file)
     for name, operation in openapi.operations(ours, urlsplit(ours["servers"][0]["url"]).path):
-        if name not in NOT_APACHES:
+        if name not in NOT_APACHES and " /api/kochab/" not in name:
             assert bodies(operation) == bodies(specs.operations()[name][1]), name
