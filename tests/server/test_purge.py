@@ -241,7 +241,8 @@ def test_expired_rows_are_swept_and_live_ones_kept(patient):
     server.stop()
     server.start()
 
-    counts = """SELECT (SELECT count(*) FROM idempotency), (SELECT count(*) FROM audit WHERE kind = 'change'),
+    counts = """SELECT (SELECT count(*) FROM idempotency),
+        (SELECT count(*) FROM audit WHERE kind = 'change'),
         (SELECT count(*) FROM location_claim WHERE owner_id IS NULL),
         (SELECT count(*) FROM entity WHERE dropped_ms IS NOT NULL)"""
     eventually(lambda: server.sql(counts) == [["1", "1", "1", "1"]])
