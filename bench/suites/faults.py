@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace, lab: Lab) -> None:
     started = time.monotonic()
-    plan = Plan(options.commits, options.faults, options.seed, clients=8, tables=64)
+    plan = Plan(options.commits, options.faults, options.seed, clients=8, tables=64, roaming=0.25)
     plan.progress = lambda text: progress(f"{time.monotonic() - started:4.0f} s  {text}")
     history = run_plan(Cluster(lab.folder(), lab.postgres, lab.minio), plan)
     broken = check(history)

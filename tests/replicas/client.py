@@ -39,10 +39,11 @@ class Answer:
 
 
 class Client:
-    """Sends each request to a replica chosen at random."""
+    """Sends each request to `preferred` if that is set, or else to a replica chosen at random."""
 
     def __init__(self, ports: list[int], history: History, random: Random) -> None:
         self.ports = ports
+        self.preferred: int | None = None
         self.history = history
         self.random = random
         self.streams: dict[int, tuple[asyncio.StreamReader, asyncio.StreamWriter]] = {}
@@ -67,7 +68,7 @@ class Client:
             f"{method} {path} HTTP/1.1\r\nHost: h\r\nAuthorization: Bearer {token}\r\n{headers}"
             f"Content-Type: application/json\r\nContent-Length: {len(text)}\r\n\r\n{text}"
         )
-        port = self.random.choice(self.ports)
+        port = self.preferred or self.random.choice(self.ports)
         start = self.history.now()
         try:
             status, content = await self._exchange(port, request.encode())
@@ -82,6 +83,7 @@ class Client:
         if status >= 500 and status != 503 and "PostgreSQL" not in answer.error["message"]:
             self.history.surprises.append(f"{method} {path}: {answer}")
         if answer.failed:
+            self.preferred = None
             await asyncio.sleep(PAUSE_AFTER_FAILURE)
         return answer
 

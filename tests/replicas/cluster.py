@@ -36,6 +36,7 @@ class Cluster(ExitStack):
             replica.database_url = proxy.url_for(self.url)
             self.callback(replica.stop)
             replica.start()
+        self.ports = [int(replica.url.rpartition(":")[2]) for replica in self.replicas]
         self.catalog = self.minio.create_catalog(self.replicas[0])
 
     def sql(self, statement: str) -> list[list[str]]:

@@ -34,6 +34,8 @@ class Plan:
     seed: int
     clients: int = 8
     tables: int = 8
+    # The share of steps that go to any replica. Each costs the store a read, as the cache misses.
+    roaming: float = 1
     prepare: Callable[[Cluster], object] = lambda cluster: None
     progress: Callable[[str], object] = lambda text: None
 
@@ -44,10 +46,10 @@ def set_scene(cluster: Cluster, plan: Plan, proxy: DatabaseProxy) -> Scene:
     api = server.api(warehouse=cluster.catalog)
     create_namespace(api, NAMESPACE)
     guest = Admin(api).create_user(catalog=cluster.catalog)
-    slots = [Slot(f"a{number}", f"b{number}") for number in range(plan.tables)]
+    slots = [Slot(f"a{n}", f"b{n}", cluster.ports[n % REPLICAS]) for n in range(plan.tables)]
     plan.prepare(cluster)
     tokens = server.token(), server.token(guest.credential)
-    return Scene(cluster.catalog, *tokens, guest.name, slots, History())
+    return Scene(cluster.catalog, *tokens, guest.name, slots, plan.roaming, History())
 
 
 async def until(condition) -> None:
@@ -97,9 +99,9 @@ async def inflict_faults(plan: Plan, cluster: Cluster, proxy: DatabaseProxy, his
 async def play(cluster: Cluster, plan: Plan) -> History:
     async with DatabaseProxy(cluster.postgres.port) as proxy:
         scene = await asyncio.to_thread(set_scene, cluster, plan, proxy)
-        ports = [int(replica.url.rpartition(":")[2]) for replica in cluster.replicas]
         clients = [
-            Client(ports, scene.history, Random(f"{plan.seed}/{n}")) for n in range(plan.clients)
+            Client(cluster.ports, scene.history, Random(f"{plan.seed}/{n}"))
+            for n in range(plan.clients)
         ]
         actors = [Actor(scene, client) for client in clients]
         async with asyncio.timeout(STALL_SECONDS):

@@ -27,6 +27,7 @@ class Slot:
 
     name: str
     other_name: str
+    home: int  # the port of the replica that gets most of its requests
     table: Table | None = None
     moving: bool = False
 
@@ -38,6 +39,7 @@ class Scene:
     guest_token: str
     guest_role: str
     slots: list[Slot]
+    roaming: float
     history: History
     guest_allowed: bool = False
     granting: bool = False
@@ -54,10 +56,11 @@ class Actor:
 
     async def step(self) -> None:
         slot = self.random.choice(self.scene.slots)
+        self.client.preferred = slot.home if self.random.random() >= self.scene.roaming else None
         if slot.table.commits >= COMMITS_PER_TABLE and not slot.moving:
             return await self.replace(slot)
         steps = self.append, self.set_property, self.transaction, self.load, self.rename, self.grant
-        await self.random.choices(steps, (44, 18, 8, 25, 3, 2))[0](slot)
+        await self.random.choices(steps, (50, 25, 6, 15, 2, 2))[0](slot)
 
     async def request(self, method: str, path: str, body=None) -> Answer:
         """Some are the guest's, and some commits are repeated until their outcome is known."""
