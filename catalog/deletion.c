@@ -114,7 +114,7 @@ static Location *checksum_of(const Location *file)
 static bool delete_batch(Deleter *deleter, FileRole role, GError **error)
 {
     const Deletion *deletion = &deleter->deletion;
-    if (!progress_add(deletion->progress, "deleting", 0, error) ||
+    if (!progress_add(deletion->progress, STEP_DELETING, 0, error) ||
         (keeps_table(deleter) && !catch_up(deleter, error)))
         return false;
 
@@ -136,7 +136,7 @@ static bool delete_batch(Deleter *deleter, FileRole role, GError **error)
         return false;
     if (deletion->freed)
         *deletion->freed = freed;
-    return progress_add(deletion->progress, "deleting", count, error);
+    return progress_add(deletion->progress, STEP_DELETING, count, error);
 }
 
 bool deleter_finish(Deleter *deleter, GError **error)

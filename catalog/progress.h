@@ -3,19 +3,27 @@
 
 #include "base/error.h"
 
+typedef enum {
+    STEP_NONE,
+    STEP_READING,
+    STEP_LISTING,
+    STEP_DELETING,
+    STEP_COUNT
+} Step;
+
 typedef struct {
-    const char *step; /* a constant, such as "reading" */
-    int64_t files;    /* done in that step */
+    Step step;                 /* the latest; steps may take turns */
+    int64_t files[STEP_COUNT]; /* done in each */
     bool (*heard)(void *context, GError **error);
     void *context;
 } Progress;
 
 /* False if the work must stop. `progress` may be NULL. */
-static inline bool progress_add(Progress *progress, const char *step, int64_t files, GError **error)
+static inline bool progress_add(Progress *progress, Step step, int64_t files, GError **error)
 {
     if (!progress)
         return true;
-    progress->files = files + (g_strcmp0(progress->step, step) == 0 ? progress->files : 0);
     progress->step = step;
+    progress->files[step] += files;
     return progress->heard(progress->context, error);
 }

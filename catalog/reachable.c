@@ -114,7 +114,7 @@ static bool conclude(const Walk *walk, Source *source, GError **error)
 
     if (!failure || (damaged && walk->flags & WALK_PAST_DAMAGED) ||
         (error_is(failure, ERR_NOT_FOUND) && walk->flags & WALK_PAST_MISSING))
-        return progress_add(walk->progress, "reading", 1, error);
+        return progress_add(walk->progress, STEP_READING, 1, error);
     g_propagate_prefixed_error(error, g_steal_pointer(&source->failure), "%s: ", source->path);
     return false;
 }

@@ -1,13 +1,17 @@
 #include "maintenance/job.h"
 
-#include "base/clock.h"
 #include "catalog/call.h"
 #include "catalog/metadata_file.h"
 
-#define LEASE_MS (15 * SECOND_MS)
-#define RENEW_MS SECOND_MS /* each renewal also shows the progress */
+#define SAVE_PROGRESS_MS SECOND_MS
 #define MAX_BACKOFF_MS (6 * HOUR_MS)
 #define LEASE_LOST ERR_COMMIT_CONFLICT
+
+static const char *const step_names[STEP_COUNT] = {
+    [STEP_READING] = "reading",
+    [STEP_LISTING] = "listing",
+    [STEP_DELETING] = "deleting",
+};
 
 void job_free(Job *job)
 {
@@ -60,12 +64,14 @@ static json_t *freed_so_far(const Job *job)
 static void save_report(const Job *job, DbConn *txn)
 {
     g_autoptr(json_t) report = json_copy(job->report);
+    Step step = job->progress.step;
+
     if (job_applies(job))
         json_object_set_new(report, "freed", freed_so_far(job));
-    if (job->progress.step)
+    if (step != STEP_NONE)
         json_object_set_new(report, "progress",
-                            json_pack("{s:s, s:I}", "step", job->progress.step, "files",
-                                      (json_int_t)job->progress.files));
+                            json_pack("{s:s, s:I}", "step", step_names[step], "files",
+                                      (json_int_t)job->progress.files[step]));
 
     g_autofree char *text = json_text(report);
     g_autofree char *sample = job->sample ? json_text(job->sample) : NULL;
@@ -94,8 +100,18 @@ static void set_due(const Job *job, DbConn *txn, int64_t held, int64_t due_ms, b
 
 void job_save(const Job *job, DbConn *txn)
 {
-    set_due(job, txn, job->attempts, clock_now_ms() + LEASE_MS, true);
+    set_due(job, txn, job->attempts, clock_now_ms() + JOB_LEASE_MS, true);
     save_report(job, txn);
+}
+
+bool job_renew(const Job *job, GError **error)
+{
+    g_autoptr(DbConn) txn = db_begin(job->service->db, DB_LOCK_ROWS, error);
+    if (!txn)
+        return false;
+    db_write(txn, "UPDATE job SET due_ms = $3 WHERE job_id = $1 AND attempts = $2 AND running = 1",
+             db_int(job->id), db_int(job->attempts), db_int(clock_now_ms() + JOB_LEASE_MS));
+    return db_commit(txn, error);
 }
 
 static bool go_on(void *context, GError **error)
@@ -104,7 +120,7 @@ static bool go_on(void *context, GError **error)
 
     if (*job->stopping)
         return fail(error, ERR_UNAVAILABLE, "The server is shutting down");
-    if (clock_now_ms() - job->renewed_ms < RENEW_MS)
+    if (clock_now_ms() - job->saved_ms < SAVE_PROGRESS_MS)
         return true;
 
     g_autoptr(DbConn) txn = db_begin(job->service->db, DB_LOCK_ROWS, error);
@@ -112,9 +128,9 @@ static bool go_on(void *context, GError **error)
         return false;
     job_save(job, txn);
 
-    bool renewed = db_commit(txn, error);
-    job->renewed_ms = clock_now_ms();
-    return renewed;
+    bool saved = db_commit(txn, error);
+    job->saved_ms = clock_now_ms();
+    return saved;
 }
 
 static DbRows *find_due(const Service *service, GError **error)
@@ -140,7 +156,7 @@ static Job *job_from_row(const DbRows *rows)
     job->principal = g_strdup(db_get_text(rows, 0, 4));
     job->options = json_loads(db_get_text(rows, 0, 5), 0, NULL);
     job->report = json_loads(db_get_text(rows, 0, 6), 0, NULL);
-    job->renewed_ms = clock_now_ms();
+    job->saved_ms = clock_now_ms();
     job->progress = (Progress){ .heard = go_on, .context = job };
     return job;
 }
@@ -150,7 +166,7 @@ static bool take_lease(const Job *job, GError **error)
     g_autoptr(DbConn) txn = db_begin(job->service->db, DB_LOCK_ROWS, error);
     if (!txn)
         return false;
-    set_due(job, txn, job->attempts - 1, job->renewed_ms + LEASE_MS, true);
+    set_due(job, txn, job->attempts - 1, job->saved_ms + JOB_LEASE_MS, true);
     return db_commit(txn, error);
 }
 

@@ -6,8 +6,11 @@
 
 #include <stdatomic.h>
 
+#include "base/clock.h"
 #include "catalog/deletion.h"
 #include "catalog/jobs/queue.h"
+
+#define JOB_LEASE_MS (15 * SECOND_MS)
 
 typedef struct {
     const Service *service;
@@ -19,14 +22,14 @@ typedef struct {
     char *principal;  /* NULL for the server itself */
     json_t *options;  /* as in JobOrder */
     int64_t attempts; /* this one included; it also identifies the lease */
-    int64_t renewed_ms;
 
     /* As they were when this attempt began. */
     Warehouse *warehouse;
     Entity *table;
 
     /* What is saved for people to read. */
-    Progress progress; /* adding to it renews the lease, or fails if the job must stop */
+    Progress progress; /* adding to it fails if the lease is lost or the server stops */
+    int64_t saved_ms;
     json_t *report;    /* members of the job's JSON */
     json_t *sample;    /* the first files found, or NULL */
     Tally freed;       /* never saved as less than an earlier attempt's */
@@ -39,6 +42,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Job, job_free)
 
 /* Leases the job that has been due longest. Leaves `*job` NULL, and succeeds, if none is due. */
 bool job_lease(const Service *service, const atomic_bool *stopping, Job **job, GError **error);
+
+/* Extends the lease, if it is still held. Another thread may call this while the job runs. */
+bool job_renew(const Job *job, GError **error);
 
 /* False for a dry run. */
 bool job_applies(const Job *job);

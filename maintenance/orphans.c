@@ -33,7 +33,7 @@ static bool consider(const StoredFile *file, void *context, GError **error)
     const Search *search = context;
     const char *path = file->location->text;
 
-    if (!progress_add(&search->job->progress, "listing", 1, error))
+    if (!progress_add(&search->job->progress, STEP_LISTING, 1, error))
         return false;
     if (file->modified_ms > search->cutoff_ms || is_hidden(path + strlen(search->folder->text)) ||
         (search->wanted && !locations_contain(search->wanted, file->location)))

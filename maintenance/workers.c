@@ -19,9 +19,12 @@
 
 struct Workers {
     const Service *service;
-    pthread_t threads[JOB_THREADS + 2];
+    pthread_t threads[JOB_THREADS + 3];
     size_t thread_count;
     pthread_mutex_t polling; /* one idle thread asks the database; the others wait their turn */
+
+    pthread_mutex_t leasing;
+    GPtrArray *leased; /* of Job: those that are running */
 
     pthread_mutex_t mutex;
     pthread_cond_t stop;
@@ -64,6 +67,41 @@ static Job *await_job(Workers *workers)
     return NULL;
 }
 
+static void note_lease(Workers *workers, Job *job, bool held)
+{
+    LOCK_GUARD(&workers->leasing);
+
+    if (held)
+        g_ptr_array_add(workers->leased, job);
+    else
+        g_ptr_array_remove_fast(workers->leased, job);
+}
+
+static void renew_leases(Workers *workers)
+{
+    LOCK_GUARD(&workers->leasing);
+
+    for (guint i = 0; i < workers->leased->len; i++) {
+        g_autoptr(GError) error = NULL;
+
+        if (!job_renew(workers->leased->pdata[i], &error))
+            log_warning("Cannot renew a job's lease: %s", error->message);
+    }
+}
+
+/* On a thread of its own, so that a job that waits for a slow store is not taken for dead. */
+static void *run_renewals(void *data)
+{
+    Workers *workers = data;
+
+    pthread_setname_np(pthread_self(), "kochab-leases");
+    while (!workers->stopping) {
+        renew_leases(workers);
+        pause_for(workers, JOB_LEASE_MS / 3);
+    }
+    return NULL;
+}
+
 static void *run_jobs(void *data)
 {
     Workers *workers = data;
@@ -72,8 +110,11 @@ static void *run_jobs(void *data)
     pthread_setname_np(pthread_self(), "kochab-jobs");
     /* Requests come first. On Linux this is the thread's own, and its helpers inherit it. */
     setpriority(PRIO_PROCESS, thread, getpriority(PRIO_PROCESS, thread) + JOB_NICENESS);
-    for (Job *job; (job = await_job(workers)); job_free(job))
+    for (Job *job; (job = await_job(workers)); job_free(job)) {
+        note_lease(workers, job, true);
         job_attempt(job);
+        note_lease(workers, job, false);
+    }
     return NULL;
 }
 
@@ -121,10 +162,13 @@ Workers *workers_start(const Service *service)
 
     workers->service = service;
     pthread_mutex_init(&workers->polling, NULL);
+    pthread_mutex_init(&workers->leasing, NULL);
+    workers->leased = g_ptr_array_new();
     pthread_mutex_init(&workers->mutex, NULL);
     pthread_cond_init(&workers->stop, NULL);
     for (int i = 0; i < JOB_THREADS; i++)
         start_thread(workers, run_jobs);
+    start_thread(workers, run_renewals);
     start_thread(workers, run_sweeps);
     if (service->settings.run_policies)
         start_thread(workers, run_schedule);
@@ -147,6 +191,8 @@ void workers_stop(Workers *workers)
         pthread_join(workers->threads[i], NULL);
     pthread_cond_destroy(&workers->stop);
     pthread_mutex_destroy(&workers->mutex);
+    g_ptr_array_unref(workers->leased);
+    pthread_mutex_destroy(&workers->leasing);
     pthread_mutex_destroy(&workers->polling);
     g_free(workers);
 }

@@ -1,0 +1,120 @@
+import os
+import time
+
+import pytest
+
+from tests.polaris.calls import create_generic
+from tests.support.admin import Admin
+from tests.support.api import path_of
+from tests.support.lakes import Lake, numbers_in, reachable, rows
+from tests.support.manifests import Chronicle
+from tests.support.tables import change, create_table, eventually, local_path
+
+
+def age(location, days):
+    os.utime(local_path(location), (time.time() - days * 86400,) * 2)
+
+
+def test_only_files_older_than_three_days_go_and_only_when_told(lake):
+    table = lake.churned()
+    old, young = lake.put(table, "data/old", b"x" * 1234), lake.put(table, "data/young")
+    for file in lake.files(table):
+        age(file, 2.9 if file == young else 3.1)
+
+    shown = lake.cli("table", "orphans", f"{lake.ns}.t").stdout
+    assert old in shown and "Would delete 1 file (1.2 kB)" in shown
+    assert old in lake.files(table)
+    lake.cli("table", "orphans", f"{lake.ns}.t", "--apply")
+    assert lake.files(table) == reachable(table) | {young}
+    assert "Warning" in lake.cli("table", "orphans", f"{lake.ns}.t", "--older-than", "1h").stderr
+
+
+def test_what_belongs_to_others_stays(any_lake):
+    lake = any_lake
+    table, neighbour = lake.churned("t"), lake.churned("t2")
+    others = ["_delta_log/0.json", "data/.hidden", "metadata/version-hint.text"]
+    kept = {lake.put(table, name) for name in others}
+    for name in ("data/_day=1/a b+c%20é.parquet", "top", "metadata/00009-lost.metadata.json"):
+        lake.put(table, name)
+    assert lake.run("orphans", older_than="1h")["found"]["files"] == 0
+    assert lake.run("orphans")["freed"]["files"] == 3
+    assert lake.files(table) == reachable(table) | kept
+    assert lake.files(neighbour) == reachable(neighbour)
+
+
+def test_other_spellings_of_a_path_are_not_taken_for_orphans(any_lake):
+    lake = any_lake
+    table = lake.create()
+    rest = table.location().split("://")[1]
+    prefixes = ["s3a://", "s3n://", "S3://"] if lake.minio else ["file:", "", "file://localhost"]
+    folders = [f"{prefix}{rest}/data" for prefix in prefixes]
+    folders += [f"{table.location()}/{odd}" for odd in ("/data", "x/../data", "%64ata")]
+    paths = [f"{folder}/{n}.parquet" for n, folder in enumerate(folders)]
+    plain = [lake.put(table, f"data/{n}.parquet") for n in range(len(paths))]
+
+    def put(location, content):
+        lake.put(table, location.split(rest)[1][1:], content)
+
+    chronicle = Chronicle(prefixes[0] + rest, put)
+    chronicle.append(plain)
+    chronicle.replace(paths)
+    lake.api.ok("POST", path_of(lake.ns, "t"), change(*chronicle.updates()))
+    assert lake.run("orphans")["found"]["files"] == 0
+    assert lake.run("expire")["freed"]["kinds"].keys() == {"manifest", "manifest-list"}
+    assert lake.files(table) >= set(plain)
+
+
+def test_the_write_folders_are_searched_and_a_former_one_is_not(lake, server):
+    former, present = (f"{server.warehouse}/{lake.ns}/{name}" for name in ("former", "present"))
+    table = lake.churned(properties={"write.data.path": former})
+    table.transaction().set_properties({"write.data.path": present}).commit_transaction()
+    table.append(rows(3))
+    strays = [local_path(folder) / "stray" for folder in (former, present)]
+    for stray in strays:
+        stray.write_text("stray")
+    lake.run("orphans")
+    assert [stray.exists() for stray in strays] == [True, False]
+    assert numbers_in(table) == [2, 3]
+
+
+def test_links_are_not_followed_and_one_that_leads_back_in_stops_the_job(lake):
+    table, other = lake.churned("t"), lake.churned("t2")
+    folder = local_path(table.location())
+    (folder / "out").symlink_to(local_path(other.location()))
+    assert lake.run("orphans")["found"]["files"] == 0
+    (folder / "in").symlink_to(folder / "data")
+    assert "symbolic link" in lake.run("orphans", state="failed")["error"]
+
+
+@pytest.fixture
+def overlapping(lake):
+    admin = Admin(lake.api)
+    admin.set_properties("default", {"allow.overlapping.table.location": "true"})
+    yield lake
+    admin.set_properties("default", {"allow.overlapping.table.location": "false"})
+
+
+@pytest.mark.parametrize("kind", ["table", "staged", "generic"])
+def test_a_shared_folder_is_refused(overlapping, kind):
+    lake = overlapping
+    table = lake.churned()
+    inside = table.location() + "/data"
+    if kind == "generic":
+        create_generic(lake.api, lake.ns, "other", inside)
+    else:
+        create_table(lake.api, lake.ns, "other", location=inside, stage_create=kind == "staged")
+    theirs = lake.put(table, "data/theirs")
+    assert "shares a folder" in lake.run("orphans", state="failed")["error"]
+    assert ("data" in lake.run("expire")["freed"]["kinds"]) == (kind != "generic")
+    assert theirs in lake.files(table)
+
+
+def test_a_purged_table_does_not_hold_up_the_one_that_took_its_folder(start_server):
+    lake = Lake(start_server())
+    old = lake.churned()
+    lake.catalog.purge_table(old.name())
+    table = lake.churned(location=old.location())
+    eventually(lambda: lake.jobs()[0]["state"] == "done")
+    lake.api.ok("POST", lake.route("adopt", "t"), {})
+    lake.put(table, "stray")
+    assert lake.run("orphans")["freed"]["files"] == 1
