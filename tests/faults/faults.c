@@ -11,7 +11,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "maintenance/job.h"
+#include "maintenance/attempt.h"
 #include "server/dispatch.h"
 
 typedef enum {
@@ -61,13 +61,12 @@ Reply *__wrap_dispatch_run(Request *request, size_t max_body, GError **error)
     return reply;
 }
 
-DECLARE(job_lease);
-bool __wrap_job_lease(Job *job, GError **error)
+DECLARE(job_attempt);
+void __wrap_job_attempt(Job *job)
 {
+    in_job = true;
+    __real_job_attempt(job);
     in_job = false;
-    bool done = __real_job_lease(job, error);
-    in_job = done && job->entity_id;
-    return done;
 }
 
 /* `undo` releases the `result` of a call that is to be reported as failed. */

@@ -1,5 +1,5 @@
 wrapped = [
-  'dispatch_run', 'job_lease',
+  'dispatch_run', 'job_attempt',
   'fsync', 'mkdirat', 'openat64', 'pread64', 'syscall', 'unlinkat', 'write',
   'PQpipelineSync', 'sqlite3_step',
 ]

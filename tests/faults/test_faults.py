@@ -5,6 +5,7 @@ import mmap
 import signal
 import struct
 import uuid
+from contextlib import suppress
 from dataclasses import dataclass
 
 import pyarrow as pa
@@ -12,9 +13,12 @@ import pytest
 import requests
 
 from tests.support.api import path_of
+from tests.support.lakes import Lake
+from tests.support.manifests import Chronicle
 from tests.support.program import BUILD
 from tests.support.tables import (
     append,
+    change,
     commit_staged,
     create_namespace,
     create_table,
@@ -36,7 +40,7 @@ class Rig:
         with control.open("r+b") as file:
             self.control = mmap.mmap(file.fileno(), 0)
         self.server = start_server(
-            *("--cache-size", 1, "--undrop-window", "0s"),
+            *("--cache-size", 1, "--undrop-window", "0s", "--delete-grace", "0s"),
             env={"FAULT_CONTROL": str(control)},
             program=BUILD / "tests/faults/kochab-faults",
         )
@@ -56,6 +60,24 @@ class Rig:
     def restart(self) -> None:
         assert self.server.process.wait(30) == -signal.SIGKILL
         self.server.start()
+
+    def finish_jobs(self, fault: str) -> bool:
+        """Hastens them past leases and pauses. Disarms, and tells whether the fault struck."""
+        before = self.server.process
+
+        def settled():
+            if self.server.process.poll() is not None:
+                self.server.sql("UPDATE job SET running = 0")
+                self.restart()
+            if self.struck():
+                self.server.sql("UPDATE job SET due_ms = 0 WHERE running = 0")
+            return self.server.sql("SELECT count(*) FROM job") == [["0"]]
+
+        eventually(settled)
+        struck = self.disarm()
+        if struck and fault == "crash" and self.server.process is before:
+            self.restart()
+        return struck
 
     def snapshots(self, namespace: str) -> dict[str, int]:
         """Each table's number of snapshots."""
@@ -183,23 +205,39 @@ def test_a_purge_ends_whole_after_any_fault_and_spares_the_neighbour(rig, fault)
     neighbour = catalog.create_table("ns.t", rows.schema)
     neighbour.append(rows)
 
-    def settled():
-        if rig.server.process.poll() is not None:
-            rig.restart()
-        if rig.struck():
-            # Instead of waiting out the lease or the pause after a failure.
-            rig.server.sql("UPDATE job SET due_ms = 0")
-        return rig.server.sql("SELECT count(*) FROM job") == [["0"]]
-
     # Every third call, from a start that differs by fault, to keep the run short.
     for call in itertools.count(FAULTS[fault], 3):
         table = catalog.create_table(f"ns.t{call}", rows.schema)
         table.append(rows)
         rig.arm(call, fault, in_jobs=True)
         catalog.purge_table(table.name())
-        eventually(settled)
+        struck = rig.finish_jobs(fault)
         assert not files_under(table.location()), call
-        if not rig.disarm():
+        if not struck:
             break
     assert call > 10
     assert catalog.load_table("ns.t").scan().to_arrow().equals(rows)
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_an_expiry_ends_whole_after_any_fault(rig, fault):
+    lake = Lake(rig.server)
+    for call in itertools.count(FAULTS[fault], 4):
+        name = f"t{call}"
+        table = lake.create(name)
+        chronicle = Chronicle(table.location())
+        chronicle.append(1)
+        dead = {file for file in files_under(table.location()) if file.suffix != ".json"}
+        chronicle.replace(1)
+        lake.api.ok("POST", path_of(lake.ns, name), change(*chronicle.updates()))
+        before = files_under(table.location())
+
+        rig.arm(call, fault, in_jobs=True)
+        with suppress(requests.ConnectionError, requests.exceptions.ChunkedEncodingError):
+            lake.start("expire", name)
+        struck = rig.finish_jobs(fault)
+        assert before - files_under(table.location()) == dead, call
+        assert len(table.refresh().snapshots()) == 1 and lake.jobs(name)[0]["state"] == "done"
+        if not struck:
+            break
+    assert call > 20
