@@ -6,10 +6,9 @@
 #include "catalog/deletion.h"
 #include "iceberg/metadata/lineage.h"
 
-#define MIB ((int64_t)1024 * 1024)
-
 #define MAX_SNAPSHOTS 500
-#define MAX_METADATA_BYTES (4 * MIB)
+#define MAX_METADATA_BYTES 4000000
+#define MAX_METADATA_FILES 100
 #define MAX_MANIFESTS 100
 #define MAX_SMALL_FILES 10
 #define MAX_DELETE_FILES 10
@@ -18,7 +17,7 @@
 
 /* Spark's rewrite_data_files leaves a partition with fewer small files alone. */
 #define FILES_WORTH_MERGING 5
-#define SMALL_MANIFEST_BYTES MIB
+#define SMALL_MANIFEST_BYTES 1000000
 
 typedef enum {
     NOTICE,
@@ -99,11 +98,13 @@ static void check_snapshots(Report *report)
 
     g_autofree char *snapshots = count_of(count, "snapshot");
     g_autofree char *oldest = time_format(stamp_at(of->snapshots, count - 1)->timestamp_ms);
-    add_expiry(add_finding(report, "snapshots", severity_of(count, MAX_SNAPSHOTS),
-                           "It has %s, back to %s. Every load and commit carries them all, and "
-                           "they keep replaced files from being deleted.",
-                           snapshots, oldest),
-               of, MAX_SNAPSHOTS);
+    add_expiry(
+        add_finding(
+            report, "snapshots", severity_of(count, MAX_SNAPSHOTS),
+            "It has %s, back to %s. Every load and commit carries them all, and "
+            "they keep replaced files from being deleted. Tag any that you may need to go back to.",
+            snapshots, oldest),
+        of, MAX_SNAPSHOTS);
 }
 
 static void check_metadata_size(Report *report)
@@ -130,10 +131,13 @@ static void check_old_metadata(Report *report)
     static const char property[] = "write.metadata.delete-after-commit.enabled";
     const Measures *of = report->of;
     const char *deletes = metadata_property(of->metadata, property);
-    if (of->snapshots->len < MAX_SNAPSHOTS || (deletes && g_ascii_strcasecmp(deletes, "true") == 0))
+    g_autoptr(GPtrArray) logged = metadata_previous_files(of->metadata);
+    bool busy = of->snapshots->len >= MAX_SNAPSHOTS;
+    if ((!busy && logged->len < MAX_METADATA_FILES) ||
+        (deletes && g_ascii_strcasecmp(deletes, "true") == 0))
         return;
 
-    json_t *cures = add_finding(report, "old-metadata", WARNING,
+    json_t *cures = add_finding(report, "old-metadata", busy ? WARNING : NOTICE,
                                 "Each commit leaves a metadata file, and nothing deletes them.");
     json_array_append_new(cures, cure_property(of->id, property, "true"));
     add_command(cures, of, "orphans", "--apply");
@@ -218,7 +222,7 @@ static void check_manifests(Report *report)
 static void report_unreadable(Report *report)
 {
     json_t *cures = add_finding(report, "unreadable", CRITICAL,
-                                "Its current snapshot cannot be read: %s. Restore that file, or "
+                                "Its current snapshot cannot be read: %s. Mend that, or "
                                 "find an earlier snapshot to roll back to.",
                                 report->of->unreadable->message);
 

@@ -6,9 +6,8 @@
 #include "catalog/table_fetch.h"
 #include "iceberg/metadata/snapshot.h"
 
-#define MIB ((int64_t)1024 * 1024)
-#define USUAL_TARGET_BYTES (512 * MIB)
-#define SMALL_BYTES (32 * MIB)
+#define USUAL_TARGET_BYTES ((int64_t)512 * 1024 * 1024)
+#define SMALL_BYTES 32000000
 
 #define RECENT_COMMITS 50
 #define MAX_PARTITIONS_LISTED 20
@@ -114,11 +113,11 @@ static json_t *describe(const Measures *measures)
     return health;
 }
 
-/* Such a failure is a finding. Any other is the store's, and says nothing about the table. */
-static bool is_damage(const GError *error)
+/* Such a failure may pass, and says nothing about the table. Any other is a finding. */
+static bool is_outage(const GError *error)
 {
-    return error_is(error, ERR_NOT_FOUND) || error_is(error, ERR_CORRUPT) ||
-           error_is(error, ERR_BAD_REQUEST);
+    return error_is(error, ERR_STORE) || error_is(error, ERR_IO) ||
+           error_is(error, ERR_UNAVAILABLE);
 }
 
 json_t *health_report(Call *call, const Identifier *id, GError **error)
@@ -136,7 +135,7 @@ json_t *health_report(Call *call, const Identifier *id, GError **error)
         metadata_snapshot_by_id(metadata, ref_snapshot_id(metadata, MAIN_BRANCH));
     g_autoptr(GError) failure = NULL;
     g_autoptr(Census) census = census_take(storage, metadata, current, small_bytes, &failure);
-    if (!census && !is_damage(failure)) {
+    if (is_outage(failure)) {
         g_propagate_error(error, g_steal_pointer(&failure));
         return NULL;
     }
