@@ -186,6 +186,7 @@ json_t *dropped_purge(Call *call, const char *id, const json_t *request, GError 
         hasten_purge(call, txn, dropped);
         if (!db_commit(txn, error))
             return NULL;
+        job_queue_signal(call->service);
     }
     return json_pack("{sb sO}", "applied", !dry_run, "dropped", dropped->described);
 }

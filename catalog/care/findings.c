@@ -98,13 +98,12 @@ static void check_snapshots(Report *report)
 
     g_autofree char *snapshots = count_of(count, "snapshot");
     g_autofree char *oldest = time_format(stamp_at(of->snapshots, count - 1)->timestamp_ms);
-    add_expiry(
-        add_finding(
-            report, "snapshots", severity_of(count, MAX_SNAPSHOTS),
-            "It has %s, back to %s. Every load and commit carries them all, and "
-            "they keep replaced files from being deleted. Tag any that you may need to go back to.",
-            snapshots, oldest),
-        of, MAX_SNAPSHOTS);
+    json_t *cures = add_finding(report, "snapshots", severity_of(count, MAX_SNAPSHOTS),
+                                "It has %s, back to %s. Every load and commit carries them all, "
+                                "and they keep replaced files from being deleted. Tag any that "
+                                "you may need to go back to.",
+                                snapshots, oldest);
+    add_expiry(cures, of, MAX_SNAPSHOTS);
 }
 
 static void check_metadata_size(Report *report)
