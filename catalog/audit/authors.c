@@ -3,32 +3,53 @@
 #include "db/serial.h"
 
 #define BATCH_EVENTS 500
+#define IDS_PER_QUERY 128
 #define LAST_COPIED "coalesce((SELECT last_id FROM audit_cursor WHERE name = 'authors'), 0)"
 
-json_t *snapshot_authors(Db *db, int64_t table_id, GError **error)
+/* One statement, so that no row moves from the first part to the second meanwhile. */
+static DbRows *query_authors(DbConn *conn, int64_t table_id, const int64_t *ids, size_t count,
+                             GError **error)
 {
-    g_autoptr(DbConn) conn = db_connect(db, error);
-    if (!conn)
-        return NULL;
+    DbParam params[1 + IDS_PER_QUERY + 1] = { db_int(table_id) };
+    g_autoptr(GString) sql = g_string_new(
+        "SELECT added_snapshots, principal, id FROM audit WHERE id > " LAST_COPIED
+        " AND entity_id = $1 AND added_snapshots IS NOT NULL AND principal IS NOT NULL"
+        " UNION ALL SELECT CAST(snapshot_id AS TEXT), principal, 0 FROM snapshot_author"
+        " WHERE table_id = $1 AND snapshot_id IN (");
 
-    /* One statement, so that no row moves from the second part to the first meanwhile. */
-    g_autoptr(DbRows) rows = db_query(
-        conn, error,
-        "SELECT CAST(snapshot_id AS TEXT), principal, 0 FROM snapshot_author WHERE table_id = $1"
-        " UNION ALL SELECT added_snapshots, principal, id FROM audit WHERE id > " LAST_COPIED
-        " AND entity_id = $1 AND added_snapshots IS NOT NULL AND principal IS NOT NULL ORDER BY 3",
-        db_int(table_id));
-    if (!rows)
-        return NULL;
+    /* The last id is repeated, so that there is only one text to prepare. */
+    for (size_t i = 0; i < IDS_PER_QUERY; i++) {
+        params[i + 1] = db_int(ids[MIN(i, count - 1)]);
+        g_string_append_printf(sql, "%s$%zu", i ? ", " : "", i + 2);
+    }
+    g_string_append(sql, ") ORDER BY 3");
+    return db_query_with(conn, sql->str, params, error);
+}
 
-    json_t *authors = json_object();
+static void add_authors(json_t *authors, const DbRows *rows)
+{
     for (size_t row = 0; row < db_row_count(rows); row++) {
         g_auto(GStrv) ids = g_strsplit(db_get_text(rows, row, 0), " ", -1);
 
         for (char **id = ids; *id; id++)
             json_object_set_new(authors, *id, json_string(db_get_text(rows, row, 1)));
     }
-    return authors;
+}
+
+json_t *snapshot_authors(Db *db, int64_t table_id, const int64_t *ids, size_t count, GError **error)
+{
+    g_autoptr(DbConn) conn = db_connect(db, error);
+    if (!conn)
+        return NULL;
+
+    g_autoptr(json_t) authors = json_object();
+    for (size_t done = 0; done < count; done += IDS_PER_QUERY) {
+        g_autoptr(DbRows) rows = query_authors(conn, table_id, ids + done, count - done, error);
+        if (!rows)
+            return NULL;
+        add_authors(authors, rows);
+    }
+    return g_steal_pointer(&authors);
 }
 
 enum {

@@ -8,10 +8,12 @@
 #include "db/db.h"
 
 /*
- * A new object with a principal's name for each snapshot id, up to the latest commit. Snapshots
- * that came with a registered file are absent. Authorizes nothing. The caller holds no connection.
+ * A new object with a principal's name for each of the snapshot `ids`, and perhaps for others.
+ * Snapshots that came with a registered file are absent. Authorizes nothing. The caller holds no
+ * connection.
  */
-json_t *snapshot_authors(Db *db, int64_t table_id, GError **error);
+json_t *snapshot_authors(Db *db, int64_t table_id, const int64_t *ids, size_t count,
+                         GError **error);
 
 /* Copies from the next part of the trail, and says if there is `more`. Any replica may call it. */
 bool snapshot_authors_advance(Db *db, bool *more, GError **error);

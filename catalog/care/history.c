@@ -69,20 +69,20 @@ json_t *history_page(Call *call, const Identifier *id, const HistoryQuery *query
     if (!stamps || !find_start(metadata, query, &first, error))
         return NULL;
 
-    g_autoptr(Timeline) timeline = timeline_new(call->service->db, at->leaf, metadata, error);
-    if (!timeline)
-        return NULL;
-
+    g_autoptr(Timeline) timeline = timeline_new(metadata);
     size_t start = place_of(stamps, &first);
     int64_t current = ref_snapshot_id(metadata, MAIN_BRANCH);
     /* clang-format off */
-    return json_pack("{so so sI so? so}",
+    g_autoptr(json_t) page = json_pack("{so so sI so? so}",
         "snapshots", timeline_describe_some(timeline, stamps, start, query->size),
         "next-page-token", token_at(stamps, start + query->size),
         "snapshot-count", (json_int_t)stamps->len,
         "current-snapshot-id", current != NO_SNAPSHOT_ID ? id_to_json(current) : NULL,
         "refs", refs_describe(metadata));
     /* clang-format on */
+    return timeline_name_authors(timeline, call->service->db, at->leaf, error)
+               ? g_steal_pointer(&page)
+               : NULL;
 }
 
 static void add_point(json_t *series, const Metadata *metadata, const SnapshotStamp *stamp)

@@ -19,7 +19,7 @@ struct Edit {
     /* A new object with the members of the update, except its action and the ref's name. */
     json_t *(*plan)(const Edit *edit, const Metadata *base, GError **error);
     /* `timeline` is that of the attempt's base. */
-    json_t *(*describe)(const Edit *edit, const Attempt *attempt, const Timeline *timeline);
+    json_t *(*describe)(const Edit *edit, const Attempt *attempt, Timeline *timeline);
 
     const char *name;
     const char *type;
@@ -60,16 +60,14 @@ static Metadata *apply(const Edit *edit, const Attempt *attempt, GError **error)
 static bool work_out(const Call *call, Edit *edit, Attempt *attempt, GError **error)
 {
     attempt->next = apply(edit, attempt, error);
-    g_autoptr(Timeline) timeline =
-        attempt->next ? timeline_new(call->service->db, attempt->at->leaf, attempt->base, error)
-                      : NULL;
-    if (!timeline)
+    if (!attempt->next)
         return false;
 
+    g_autoptr(Timeline) timeline = timeline_new(attempt->base);
     json_decref(edit->answer);
     edit->answer = json_pack("{sb}", "applied", !edit->dry_run);
     json_object_update_new(edit->answer, edit->describe(edit, attempt, timeline));
-    return true;
+    return timeline_name_authors(timeline, call->service->db, attempt->at->leaf, error);
 }
 
 static bool prepare(Call *call, const Swap *swap, Attempt *attempt, GError **error)
@@ -161,7 +159,7 @@ static void drop_shared_ancestors(GArray *a, GArray *b)
     }
 }
 
-static json_t *describe_rollback(const Edit *edit, const Attempt *attempt, const Timeline *timeline)
+static json_t *describe_rollback(const Edit *edit, const Attempt *attempt, Timeline *timeline)
 {
     int64_t from = ref_snapshot_id(attempt->base, edit->name);
     int64_t to = ref_snapshot_id(attempt->next, edit->name);
@@ -209,7 +207,7 @@ static json_t *plan_ref(const Edit *edit, const Metadata *base, GError **error)
     return update;
 }
 
-static json_t *describe_ref(const Edit *edit, const Attempt *attempt, const Timeline *timeline)
+static json_t *describe_ref(const Edit *edit, const Attempt *attempt, Timeline *timeline)
 {
     return json_pack("{so so so}", "ref", ref_describe(attempt->next, edit->name), "snapshot",
                      timeline_describe(timeline, ref_snapshot_id(attempt->next, edit->name)),

@@ -9,7 +9,7 @@ struct Timeline {
     const Metadata *metadata;
     bool *on_main;     /* by position */
     json_t *ref_names; /* an array for each snapshot id that has any */
-    json_t *authors;   /* by snapshot id */
+    json_t *described;
 };
 
 /* Writers leave out a change of zero, so a missing one is unknown only with no total beside it. */
@@ -97,15 +97,11 @@ static json_t *index_ref_names(const Metadata *metadata)
     return index;
 }
 
-Timeline *timeline_new(Db *db, const Entity *table, const Metadata *metadata, GError **error)
+Timeline *timeline_new(const Metadata *metadata)
 {
-    json_t *authors = snapshot_authors(db, table->id, error);
-    if (!authors)
-        return NULL;
-
     Timeline *timeline = g_new(Timeline, 1);
     *timeline = (Timeline){ metadata, g_new0(bool, metadata_snapshot_count(metadata)),
-                            index_ref_names(metadata), authors };
+                            index_ref_names(metadata), json_array() };
 
     g_autoptr(GArray) ancestors =
         lineage_ancestors(metadata, ref_snapshot_id(metadata, MAIN_BRANCH));
@@ -118,7 +114,7 @@ void timeline_free(Timeline *timeline)
 {
     g_free(timeline->on_main);
     json_decref(timeline->ref_names);
-    json_decref(timeline->authors);
+    json_decref(timeline->described);
     g_free(timeline);
 }
 
@@ -135,7 +131,7 @@ static void add_counts(json_t *described, const json_t *snapshot)
     }
 }
 
-json_t *timeline_describe(const Timeline *timeline, int64_t snapshot_id)
+json_t *timeline_describe(Timeline *timeline, int64_t snapshot_id)
 {
     SnapshotStamp stamp;
     if (!lineage_find(timeline->metadata, snapshot_id, &stamp))
@@ -146,13 +142,13 @@ json_t *timeline_describe(const Timeline *timeline, int64_t snapshot_id)
     const json_t *parent = json_object_get(snapshot, "parent-snapshot-id");
     const char *key = ID_KEY(snapshot_id);
     /* clang-format off */
-    json_t *described = json_pack("{ss so? sI sI sO? sO? so sb sO? sO?}",
+    json_t *described = json_pack("{ss so? sI sI sO? sn so sb sO? sO?}",
         "snapshot-id", key,
         "parent-snapshot-id", parent ? id_to_json(json_integer_value(parent)) : NULL,
         "sequence-number", (json_int_t)json_get_int(snapshot, "sequence-number"),
         "timestamp-ms", (json_int_t)stamp.timestamp_ms,
         "operation", json_object_get(summary, "operation"),
-        "principal", json_object_get(timeline->authors, key),
+        "principal",
         "refs", json_incref(json_object_get(timeline->ref_names, key)) ?: json_array(),
         "on-main", timeline->on_main[stamp.position],
         "manifest-list", json_object_get(snapshot, "manifest-list"),
@@ -161,15 +157,33 @@ json_t *timeline_describe(const Timeline *timeline, int64_t snapshot_id)
 
     add_counts(described, snapshot);
     json_object_set(described, "summary", summary);
+    json_array_append(timeline->described, described);
     return described;
 }
 
-json_t *timeline_describe_some(const Timeline *timeline, const GArray *stamps, size_t first,
-                               size_t most)
+json_t *timeline_describe_some(Timeline *timeline, const GArray *stamps, size_t first, size_t most)
 {
     json_t *described = json_array();
 
     for (size_t i = first; i < stamps->len && i - first < most; i++)
         json_array_append_new(described, timeline_describe(timeline, stamp_at(stamps, i)->id));
     return described;
+}
+
+bool timeline_name_authors(Timeline *timeline, Db *db, const Entity *table, GError **error)
+{
+    size_t count = json_array_size(timeline->described);
+    g_autofree int64_t *ids = g_new(int64_t, count);
+    size_t index;
+    json_t *snapshot;
+
+    json_array_foreach (timeline->described, index, snapshot)
+        ids[index] = g_ascii_strtoll(json_get_string(snapshot, "snapshot-id"), NULL, 10);
+
+    g_autoptr(json_t) authors = snapshot_authors(db, table->id, ids, count, error);
+    json_array_foreach (timeline->described, index, snapshot)
+        json_object_set(snapshot, "principal",
+                        json_object_get(authors, json_get_string(snapshot, "snapshot-id"))
+                            ?: json_null());
+    return authors != NULL;
 }

@@ -22,14 +22,16 @@ json_t *refs_describe(const Metadata *metadata);
 /* What is known of a table's snapshots beyond what they say themselves. */
 typedef struct Timeline Timeline;
 
-/* Borrows `metadata`, which is a state of `table`. The caller holds no connection. */
-Timeline *timeline_new(Db *db, const Entity *table, const Metadata *metadata, GError **error);
+/* Borrows `metadata`. */
+Timeline *timeline_new(const Metadata *metadata);
 void timeline_free(Timeline *timeline);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Timeline, timeline_free)
 
 /* A new value: null if the table has no such snapshot. */
-json_t *timeline_describe(const Timeline *timeline, int64_t snapshot_id);
+json_t *timeline_describe(Timeline *timeline, int64_t snapshot_id);
 
 /* A new array that describes the stamps from `first` on, and at most `most` of them. */
-json_t *timeline_describe_some(const Timeline *timeline, const GArray *stamps, size_t first,
-                               size_t most);
+json_t *timeline_describe_some(Timeline *timeline, const GArray *stamps, size_t first, size_t most);
+
+/* Fills in the principal of each snapshot described so far. The caller holds no connection. */
+bool timeline_name_authors(Timeline *timeline, Db *db, const Entity *table, GError **error);

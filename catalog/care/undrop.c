@@ -139,16 +139,14 @@ static bool check_files(const Call *call, const Dropped *dropped, Undrop *undrop
                       !presence_check(dropped->warehouse, dropped->table, metadata, &check, error)))
         return false;
 
-    g_autoptr(Timeline) timeline = timeline_new(call->service->db, dropped->table, metadata, error);
-    if (!timeline)
-        return false;
+    g_autoptr(Timeline) timeline = timeline_new(metadata);
     json_object_update_new(
         undrop->answer,
         json_pack("{sI so sI sI}", "snapshot-count", (json_int_t)metadata_snapshot_count(metadata),
                   "snapshot", timeline_describe(timeline, ref_snapshot_id(metadata, MAIN_BRANCH)),
                   "files-checked", (json_int_t)check.found, "files-elsewhere",
                   (json_int_t)check.elsewhere));
-    return true;
+    return timeline_name_authors(timeline, call->service->db, dropped->table, error);
 }
 
 static bool perform(Call *call, Undrop *undrop, const Entity *checked, GError **error)

@@ -7,7 +7,7 @@ import pytest
 from tests.care.calls import care_path, loaded, snapshot_ids
 from tests.support.admin import Admin
 from tests.support.api import path_of
-from tests.support.tables import append, change, create_table, local_path
+from tests.support.tables import append, change, create_table, eventually, local_path
 
 
 def commit(api, ns, snapshot_id=None, branch="main", **members):
@@ -52,6 +52,19 @@ def test_history_says_who_changed_what(server, api, catalog, ns, run):
     assert first.startswith(newest) and heading.index("REFS") == first.index("main")
     assert "2 of 3 snapshots" in more
     assert page(api, ns, "series")["total-records"] == [3, 4, 1]
+
+
+def test_authors_outlast_the_audit_trail(server, api, ns):
+    metadata = create_table(api, ns, "t")["metadata"]
+    updates = []
+    for number in range(1, 201):
+        updates += append(metadata | {"last-sequence-number": number}, number)["updates"][:1]
+    api.ok("POST", path_of(ns, "t"), change(*updates))
+    copied = "SELECT count(*) FROM snapshot_author WHERE snapshot_id = 200"
+    eventually(lambda: server.sql(copied) == [["1"]])
+    server.sql("DELETE FROM audit WHERE added_snapshots IS NOT NULL")
+    authors = [each["principal"] for each in page(api, ns, pageSize=200)["snapshots"]]
+    assert authors == ["root"] * 200
 
 
 def test_a_table_with_no_snapshots_has_an_empty_history(server, api, ns):
