@@ -91,7 +91,7 @@ static void print_steps(const json_t *summary)
     grid_print(grid);
 }
 
-static void print_plan(const json_t *plan)
+static void print_plan(const char *table, const json_t *plan)
 {
     const json_t *summary = json_object_get(plan, "summary");
     const char *snapshot = json_get_string(plan, "snapshot-id");
@@ -99,7 +99,7 @@ static void print_plan(const json_t *plan)
     g_autofree char *size = size_format(json_get_int(summary, "bytes"));
 
     if (!snapshot) {
-        print_line(stdout, "The table has no snapshot yet.");
+        print_line(stdout, "%s has no snapshot yet.", table);
         return;
     }
     if (json_array_size(json_object_get(plan, "files")) > 0)
@@ -128,10 +128,5 @@ bool table_files(int argc, char **argv, GError **error)
     if (!session_open_table(&session, &usage, argc, argv, error))
         return false;
 
-    g_autoptr(json_t) plan = fetch_files(&session, where, at, error);
-    if (plan && session.connection.json)
-        print_json(plan);
-    else if (plan)
-        print_plan(plan);
-    return plan != NULL;
+    return session_print(&session, fetch_files(&session, where, at, error), print_plan);
 }

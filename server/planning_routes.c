@@ -3,10 +3,13 @@
 #include "catalog/planning/plans.h"
 #include "server/iceberg_routes.h"
 
-/* The specification forgets that a partition value may be null, and PyIceberg holds it to that. */
-static bool takes_nulls(const Request *request)
+static PlanClient client_of(const Request *request)
 {
-    return !g_str_has_prefix(request_header(request, "User-Agent") ?: "", "PyIceberg/");
+    const char *version = request_header(request, "X-Client-Version") ?: "";
+
+    if (g_str_has_prefix(version, "Apache Iceberg "))
+        return CLIENT_JAVA;
+    return g_str_has_prefix(version, "PyIceberg ") ? CLIENT_PYICEBERG : CLIENT_OTHER;
 }
 
 static Reply *submit(Request *request, GError **error)
@@ -14,7 +17,7 @@ static Reply *submit(Request *request, GError **error)
     Identifier id = identifier_of(request);
 
     return reply_json(200,
-                      plan_submit(&request->call, &id, request->json, takes_nulls(request), error));
+                      plan_submit(&request->call, &id, request->json, client_of(request), error));
 }
 
 static Reply *fetch_result(Request *request, GError **error)
@@ -22,7 +25,7 @@ static Reply *fetch_result(Request *request, GError **error)
     Identifier id = identifier_of(request);
 
     return reply_json(200, plan_fetch(&request->call, &id, request_param(request, "plan-id"),
-                                      takes_nulls(request), error));
+                                      client_of(request), error));
 }
 
 static Reply *cancel(Request *request, GError **error)
@@ -38,7 +41,7 @@ static Reply *fetch_tasks(Request *request, GError **error)
     Identifier id = identifier_of(request);
 
     return reply_json(
-        200, plan_fetch_tasks(&request->call, &id, request->json, takes_nulls(request), error));
+        200, plan_fetch_tasks(&request->call, &id, request->json, client_of(request), error));
 }
 
 static ExplorerQuery query_of(const Request *request)

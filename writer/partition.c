@@ -1,9 +1,11 @@
 #include "writer/partition.h"
 
+#include "iceberg/scan/transform.h"
+
 typedef struct {
     TransformId transform;
     Column source;
-    int64_t ticks_per_second; /* of a timestamp source */
+    TypeId type; /* of the source */
 } PartitionField;
 
 struct Partitioning {
@@ -36,7 +38,7 @@ static bool bind_field(const Layout *layout, const json_t *json, PartitionField 
     if (!transform_accepts(field->transform, type))
         return fail(error, ERR_UNSUPPORTED, "partition field \"%s\" takes the %s of a string", name,
                     transform);
-    field->ticks_per_second = G_USEC_PER_SEC * (type_is_nanoseconds(type) ? 1000 : 1);
+    field->type = type;
     return true;
 }
 
@@ -59,41 +61,12 @@ void partitioning_free(Partitioning *partitioning)
     g_free(partitioning);
 }
 
-/* Rounds down, also before 1970. */
-static int64_t floor_divide(int64_t value, int64_t divisor)
-{
-    return value / divisor - (value % divisor < 0);
-}
-
-static int64_t months_since_1970(int64_t seconds)
-{
-    time_t time = seconds;
-    struct tm utc;
-
-    gmtime_r(&time, &utc);
-    return (int64_t)(utc.tm_year - 70) * 12 + utc.tm_mon;
-}
-
 static Datum transform_value(const PartitionField *field, const Row *row)
 {
     if (field->transform == TRANSFORM_VOID)
         return (Datum){ 0 };
-
-    Datum value = row->values[field->source];
-    if (field->transform == TRANSFORM_IDENTITY || !value.present)
-        return value;
-
-    int64_t seconds = floor_divide(value.integer, field->ticks_per_second);
-    switch (field->transform) {
-    case TRANSFORM_YEAR:
-        return datum_integer(floor_divide(months_since_1970(seconds), 12));
-    case TRANSFORM_MONTH:
-        return datum_integer(months_since_1970(seconds));
-    case TRANSFORM_DAY:
-        return datum_integer(floor_divide(seconds, DAY_MS / SECOND_MS));
-    default:
-        return datum_integer(floor_divide(seconds, HOUR_MS / SECOND_MS));
-    }
+    return transform_apply(&(Transform){ field->transform }, &(Type){ field->type },
+                           &row->values[field->source], NULL);
 }
 
 GArray *partitioning_apply(const Partitioning *partitioning, const Row *row)

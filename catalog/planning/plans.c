@@ -65,10 +65,21 @@ static char *ticket_for(const Call *call, const OpenTable *table, const json_t *
     return ticket_write(call, table->at->leaf, content);
 }
 
+/*
+ * Given the filter as its residual, Spark's DELETE of one row skips the other row groups of the
+ * file, and commits what is left. Every such rewrite names the snapshot that it starts from.
+ */
+static bool may_be_rewriting(const Call *call, const Entity *table, const json_t *request,
+                             PlanClient client)
+{
+    return client == CLIENT_JAVA && json_is_integer(json_object_get(request, "snapshot-id")) &&
+           call_holds(call, table, PRIV(TABLE_ADD_SNAPSHOT));
+}
+
 /* `request` is the client's, or with `resumed` a ticket's content. Sets `*plan_id` if it is given.
  */
 static json_t *make_page(const Call *call, const OpenTable *table, const json_t *request,
-                         bool resumed, bool nulls_allowed, char **plan_id, GError **error)
+                         bool resumed, PlanClient client, char **plan_id, GError **error)
 {
     json_int_t at[4] = { 0 };
     if (resumed)
@@ -76,12 +87,16 @@ static json_t *make_page(const Call *call, const OpenTable *table, const json_t 
 
     const ScanChoice choice = { at[0], at[1] };
     const Position start = { (guint)at[2], (guint)at[3] };
-    g_autoptr(Planner) planner = planner_new(
-        table->at, scan_new(table->metadata, request, resumed ? &choice : NULL, error), error);
+    Scan *scan = scan_new(table->metadata, request, resumed ? &choice : NULL, error);
+    if (!scan)
+        return NULL;
+
+    scan->whole_files = may_be_rewriting(call, table->at->leaf, request, client);
+    g_autoptr(Planner) planner = planner_new(table->at, scan, error);
     if (!planner)
         return NULL;
 
-    g_autoptr(TaskPage) page = task_page_new(planner->scan, nulls_allowed);
+    g_autoptr(TaskPage) page = task_page_new(planner->scan, client != CLIENT_PYICEBERG);
     Filling filling = { page };
     if (!planner_walk(planner, start, add_task, &filling, error))
         return NULL;
@@ -109,13 +124,13 @@ static bool complete(const Call *call, const OpenTable *table, const Identifier 
     return access != NULL;
 }
 
-json_t *plan_submit(Call *call, const Identifier *id, const json_t *request, bool nulls_allowed,
+json_t *plan_submit(Call *call, const Identifier *id, const json_t *request, PlanClient client,
                     GError **error)
 {
     g_auto(OpenTable) table = open_table(call, id, error);
     g_autofree char *plan_id = NULL;
     g_autoptr(json_t) answer =
-        table.at ? make_page(call, &table, request, false, nulls_allowed, &plan_id, error) : NULL;
+        table.at ? make_page(call, &table, request, false, client, &plan_id, error) : NULL;
     if (!answer || !complete(call, &table, id, answer, error))
         return NULL;
 
@@ -131,7 +146,7 @@ json_t *plan_submit(Call *call, const Identifier *id, const json_t *request, boo
 
 /* `missing` is the error for a ticket that is not ours, or whose snapshot has expired. */
 static json_t *resume(const Call *call, const OpenTable *table, const char *ticket,
-                      bool nulls_allowed, ErrorCode missing, GError **error)
+                      PlanClient client, ErrorCode missing, GError **error)
 {
     g_autoptr(json_t) content = ticket_read(call, table->at->leaf, ticket);
     if (!content)
@@ -141,32 +156,31 @@ static json_t *resume(const Call *call, const OpenTable *table, const char *tick
         return fail_null(error, missing,
                          "This plan's request was too long to keep; submit it again");
 
-    json_t *answer = make_page(call, table, content, true, nulls_allowed, NULL, error);
+    json_t *answer = make_page(call, table, content, true, client, NULL, error);
     if (error_is(*error, ERR_ILLEGAL_ARGUMENT))
         error_wrap(error, missing, "The plan is out of date");
     return answer;
 }
 
-json_t *plan_fetch(Call *call, const Identifier *id, const char *plan_id, bool nulls_allowed,
+json_t *plan_fetch(Call *call, const Identifier *id, const char *plan_id, PlanClient client,
                    GError **error)
 {
     g_auto(OpenTable) table = open_table(call, id, error);
     g_autoptr(json_t) answer =
-        table.at ? resume(call, &table, plan_id, nulls_allowed, ERR_NO_SUCH_PLAN, error) : NULL;
+        table.at ? resume(call, &table, plan_id, client, ERR_NO_SUCH_PLAN, error) : NULL;
 
     return answer && complete(call, &table, id, answer, error) ? g_steal_pointer(&answer) : NULL;
 }
 
-json_t *plan_fetch_tasks(Call *call, const Identifier *id, const json_t *request,
-                         bool nulls_allowed, GError **error)
+json_t *plan_fetch_tasks(Call *call, const Identifier *id, const json_t *request, PlanClient client,
+                         GError **error)
 {
     const char *task = NULL;
     if (!member_string(request, "plan-task", REQUIRED, &task, error))
         return NULL;
 
     g_auto(OpenTable) table = open_table(call, id, error);
-    return table.at ? resume(call, &table, task, nulls_allowed, ERR_NO_SUCH_PLAN_TASK, error)
-                    : NULL;
+    return table.at ? resume(call, &table, task, client, ERR_NO_SUCH_PLAN_TASK, error) : NULL;
 }
 
 bool plan_cancel(Call *call, const Identifier *id, const char *plan_id, GError **error)

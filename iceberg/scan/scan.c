@@ -182,5 +182,7 @@ Verdict scan_judge_file(Scan *scan, const PlacedFile *placed, GString *reason)
 {
     if (!partition_may_match(projection(scan, placed->spec), placed->file, reason))
         return PRUNED_BY_PARTITION;
+    if (scan->whole_files && placed->file->content != FILE_DATA)
+        return KEPT;
     return columns_may_match(scan->filter, placed->file, reason) ? KEPT : PRUNED_BY_BOUNDS;
 }

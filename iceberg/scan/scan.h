@@ -22,6 +22,12 @@ typedef struct {
     Expr *filter;
     GTree *projections;    /* a Spec to the filter on its partitions */
     GArray *stats_columns; /* int32_t: those whose statistics are asked for */
+
+    /*
+     * The caller sets this if the client may write out what it reads in place of the files. The
+     * filter then only chooses files: no row and no delete within them is skipped for it.
+     */
+    bool whole_files;
 } Scan;
 
 /* `request` is a PlanTableScanRequest. `choice` is an earlier scan's for that request, or NULL. */

@@ -9,7 +9,8 @@
 struct TaskPage {
     const Scan *scan;
     bool nulls_allowed;
-    size_t filter_bytes;
+    json_t *residual;
+    size_t residual_bytes;
     size_t bytes;
     json_t *tasks;
     json_t *deletes;
@@ -26,11 +27,13 @@ const char *file_content_name(FileContent content)
 TaskPage *task_page_new(const Scan *scan, bool nulls_allowed)
 {
     TaskPage *page = g_new0(TaskPage, 1);
-    g_autofree char *filter = json_text(scan->given_filter);
+    json_t *residual = scan->whole_files ? json_true() : scan->given_filter;
+    g_autofree char *text = json_text(residual);
 
     page->scan = scan;
     page->nulls_allowed = nulls_allowed;
-    page->filter_bytes = strlen(filter);
+    page->residual = residual;
+    page->residual_bytes = strlen(text);
     page->tasks = json_array();
     page->deletes = json_array();
     page->references = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)json_decref);
@@ -163,11 +166,10 @@ void task_page_add(TaskPage *page, const PlacedFile *data, const GPtrArray *dele
 
     for (guint i = 0; i < columns->len; i++)
         add_stats(page, file, data->file, g_array_index(columns, int32_t, i));
-    json_array_append_new(page->tasks,
-                          json_pack("{so so* sO}", "data-file", file, "delete-file-references",
-                                    references_json(page, deletes), "residual-filter",
-                                    page->scan->given_filter));
-    page->bytes += page->filter_bytes;
+    json_array_append_new(
+        page->tasks, json_pack("{so so* sO}", "data-file", file, "delete-file-references",
+                               references_json(page, deletes), "residual-filter", page->residual));
+    page->bytes += page->residual_bytes;
 }
 
 json_t *task_page_json(const TaskPage *page)

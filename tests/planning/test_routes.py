@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.support.admin import Admin
 from tests.support.api import path_of
 from tests.support.metrics import Metrics
 from tests.support.plans import files_in, pages_of
@@ -86,6 +87,23 @@ def test_a_ticket_is_good_only_unchanged_and_for_its_own_table(root, events, nam
         for method in ("GET", "DELETE"):
             error = root.refused(404, method, f"{table}/plan/{text}")
             assert error["type"] == "NoSuchPlanIdException"
+
+
+def test_only_a_java_client_that_may_be_rewriting_files_gets_no_residual(
+    shared_server, root, events
+):
+    reader = shared_server.api(Admin(root).create_user("TABLE_READ_DATA").credential)
+    head = {"snapshot-id": root.ok("GET", events)["metadata"]["current-snapshot-id"]}
+    java = {"X-Client-Version": "Apache Iceberg 1.11.0 (commit 6976e02)"}
+
+    def residual(api, request, headers):
+        plan = api.ok("POST", events + "/plan", customer(1) | request, headers=headers)
+        assert len(plan["file-scan-tasks"]) == 4
+        return plan["file-scan-tasks"][0]["residual-filter"]
+
+    assert residual(root, head, java) is True
+    for other in [(reader, head, java), (root, {}, java), (root, head, {})]:
+        assert residual(*other) == customer(1)["filter"]
 
 
 def reference(name):

@@ -6,7 +6,7 @@ harness = declare_dependency(
 
 # Each folder becomes one test program per file. It sets `under_test` to a layer, lists its
 # programs in `suites`, and may add shared `fixtures`.
-foreach area : ['base', 'auth', 'catalog', 'metadata', 'manifest', 'parquet', 's3', 'feed', 'writer']
+foreach area : ['base', 'auth', 'catalog', 'metadata', 'manifest', 'parquet', 'scan', 's3', 'feed', 'writer']
   under_test = 'base'
   suites = []
   fixtures = []

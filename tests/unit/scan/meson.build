@@ -1,0 +1,2 @@
+under_test = 'iceberg'
+suites += ['values']
