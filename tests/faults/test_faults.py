@@ -222,7 +222,7 @@ def test_a_purge_ends_whole_after_any_fault_and_spares_the_neighbour(rig, fault)
 @pytest.mark.parametrize("fault", FAULTS)
 def test_an_expiry_ends_whole_after_any_fault(rig, fault):
     lake = Lake(rig.server)
-    for call in itertools.count(FAULTS[fault], 4):
+    for call in itertools.count(2 * FAULTS[fault], 7):
         name = f"t{call}"
         table = lake.create(name)
         chronicle = Chronicle(table.location())
