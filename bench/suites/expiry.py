@@ -21,7 +21,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--snapshots", type=int, default=1000, help="how many expire")
 
 
-def timed(api: Api, name: str, snapshots: int, expire: Callable[[str], object]) -> tuple[float, int]:
+def timed(
+    api: Api, name: str, snapshots: int, expire: Callable[[str], object]
+) -> tuple[float, int]:
     """The seconds and the deleted files for a table of appends, with a compaction now and then."""
     location = create_table(api, "ns", name)["metadata"]["location"]
     chronicle = Chronicle(location)

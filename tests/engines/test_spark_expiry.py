@@ -28,7 +28,7 @@ def write_history(sql, namespace, version):
     sql("DELETE FROM t WHERE id = 2")
     call("rewrite_data_files", "options => map('rewrite-all', 'true')")
     sql("ALTER TABLE t CREATE TAG compacted")
-    [(compacted,)] = sql("SELECT snapshot_id FROM t.refs WHERE name = 'main'")
+    [(compacted,)] = sql(f"SELECT snapshot_id FROM {namespace}.t.refs WHERE name = 'main'")
     sql("INSERT OVERWRITE t VALUES (6, 'c')")
     call("rollback_to_snapshot", str(compacted))
     sql("ALTER TABLE t CREATE BRANCH side WITH SNAPSHOT RETENTION 1 SNAPSHOTS")

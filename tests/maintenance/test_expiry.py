@@ -13,7 +13,9 @@ DAY_MS = 86_400_000
 
 def ref(name, kind, snapshot_id, **limits):
     update = {"action": "set-snapshot-ref", "ref-name": name, "type": kind}
-    return update | {"snapshot-id": snapshot_id} | {k.replace("_", "-"): v for k, v in limits.items()}
+    return (
+        update | {"snapshot-id": snapshot_id} | {k.replace("_", "-"): v for k, v in limits.items()}
+    )
 
 
 # Snapshots 1 to 8 follow one another on main, and are 7.5 to 0.5 days old.

@@ -71,7 +71,9 @@ def test_a_data_file_that_is_added_again_stays(lake, expired):
 
 def test_a_new_snapshot_that_uses_an_expired_ones_manifests_keeps_them(lake, expired):
     snapshot = expired.first.model_dump(mode="json") | {"snapshot-id": 5, "sequence-number": 99}
-    lake.api.ok("POST", path_of(lake.ns, "t"), change({"action": "add-snapshot", "snapshot": snapshot}))
+    lake.api.ok(
+        "POST", path_of(lake.ns, "t"), change({"action": "add-snapshot", "snapshot": snapshot})
+    )
     assert lake.end_grace(expired.job)["freed"]["files"] > 0
     assert numbers_in(expired.table.refresh(), 5) == [1]
 

@@ -48,7 +48,9 @@ class History:
         self.table.overwrite(rows(*numbers_in(self.table)))
 
     def tag(self):
-        self.table.manage_snapshots().create_tag(self._snapshot(), f"t{next(self.numbers)}").commit()
+        self.table.manage_snapshots().create_tag(
+            self._snapshot(), f"t{next(self.numbers)}"
+        ).commit()
 
     def branch(self):
         name = f"b{next(self.numbers)}"
@@ -78,7 +80,12 @@ def test_kept_snapshots_read_the_same_and_no_dead_file_remains(any_lake, databas
     table = history.table
     for keep in (2, 1):
         history.go_on()
-        before, refs, used, sizes = contents(table), table.refs(), reachable(table), lake.sizes(table)
+        before, refs, used, sizes = (
+            contents(table),
+            table.refs(),
+            reachable(table),
+            lake.sizes(table),
+        )
 
         planned = lake.run("expire", keep=keep, apply=False)
         assert lake.sizes(table) == sizes

@@ -26,7 +26,9 @@ def test_pages_give_each_job_once(lake):
     lake.create()
     ids = {lake.run("orphans")["id"] for _ in range(3)}
     first = lake.api.ok("GET", lake.route("jobs", "t"), params={"pageSize": 2})
-    last = lake.api.ok("GET", lake.route("jobs", "t"), params={"pageToken": first["next-page-token"]})
+    last = lake.api.ok(
+        "GET", lake.route("jobs", "t"), params={"pageToken": first["next-page-token"]}
+    )
     assert sorted(job["id"] for job in first["jobs"] + last["jobs"]) == sorted(ids)
     assert last["next-page-token"] is None
     lake.api.refused(400, "GET", lake.route("jobs"), params={"pageToken": "x"})

@@ -73,6 +73,7 @@ class World:
 
     @cached_property
     def job(self):
+        self.admin.grant(self.catalog, "catalog_admin", "TABLE_READ_DATA")
         table = f"{self.catalog}/namespaces/{self.namespace}/tables/{self.table}"
         return self.api.ok("POST", f"/api/kochab/v1/{table}/expire")["id"]
 
