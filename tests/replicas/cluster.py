@@ -47,11 +47,14 @@ class Cluster(ExitStack):
         """Since that replica started."""
         return int(Metrics(self.replicas[number]).sum("commit_races_lost_total"))
 
+    def assert_running(self) -> None:
+        for replica in self.replicas:
+            assert replica.process.poll() is None, replica.log()[-20000:]
+
     def kill(self, number: int) -> None:
-        replica = self.replicas[number]
-        assert replica.process.poll() is None, replica.log()[-20000:]
-        replica.kill()
-        replica.start()
+        self.assert_running()
+        self.replicas[number].kill()
+        self.replicas[number].start()
 
     def readiness(self) -> set[int]:
         urls = [replica.health_url + "/q/health/ready" for replica in self.replicas]

@@ -52,9 +52,10 @@ def set_scene(cluster: Cluster, plan: Plan, proxy: DatabaseProxy) -> Scene:
     return Scene(cluster.catalog, *tokens, guest.name, slots, plan.roaming, History())
 
 
-async def until(condition) -> None:
+async def until(cluster: Cluster, condition) -> None:
     async with asyncio.timeout(STALL_SECONDS):
         while not condition():
+            cluster.assert_running()
             await asyncio.sleep(0.01)
 
 
@@ -65,7 +66,7 @@ async def strike(fault: str, cluster: Cluster, proxy: DatabaseProxy, victim: int
         await asyncio.to_thread(cluster.restart_database)
     else:
         proxy.cuts += COMMITS_PER_CUT * [Cut(fault)]
-        await until(lambda: not proxy.cuts)
+        await until(cluster, lambda: not proxy.cuts)
 
 
 async def inflict_faults(plan: Plan, cluster: Cluster, proxy: DatabaseProxy, history: History):
@@ -73,9 +74,13 @@ async def inflict_faults(plan: Plan, cluster: Cluster, proxy: DatabaseProxy, his
     faults = [FAULTS[number % len(FAULTS)] for number in range(plan.faults)]
     random.shuffle(faults)
 
+    def commits() -> int:
+        return history.counts["commits acknowledged"]
+
     async def await_commits(goal: int) -> None:
-        while (reached := history.counts["commits acknowledged"]) < goal:
-            await until(lambda: history.counts["commits acknowledged"] > reached)  # noqa: B023
+        while commits() < goal:
+            step = min(goal, commits() + 50)
+            await until(cluster, lambda step=step: commits() >= step)
 
     async def count_races(replica: int) -> None:
         history.counts["races lost"] += await asyncio.to_thread(cluster.races_lost, replica)
@@ -83,15 +88,13 @@ async def inflict_faults(plan: Plan, cluster: Cluster, proxy: DatabaseProxy, his
     share = plan.commits // (plan.faults + 1)
     for number, fault in enumerate(faults, 1):
         await await_commits(number * share)
-        plan.progress(f"{history.counts['commits acknowledged']:,} commits: {fault}")
+        plan.progress(f"{commits():,} commits: {fault}")
         victim = random.randrange(REPLICAS)
         if fault == KILL:
             await count_races(victim)
         await strike(fault, cluster, proxy, victim)
         history.counts[fault] += 1
-    await await_commits(
-        max(plan.commits, history.counts["commits acknowledged"] + COMMITS_AT_THE_END)
-    )
+    await await_commits(max(plan.commits, commits() + COMMITS_AT_THE_END))
     for replica in range(REPLICAS):
         await count_races(replica)
 
