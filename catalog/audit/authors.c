@@ -14,25 +14,27 @@ static DbRows *query_authors(DbConn *conn, int64_t table_id, const int64_t *ids,
     g_autoptr(GString) sql = g_string_new(
         "SELECT added_snapshots, principal, id FROM audit WHERE id > " LAST_COPIED
         " AND entity_id = $1 AND added_snapshots IS NOT NULL AND principal IS NOT NULL"
-        " UNION ALL SELECT CAST(snapshot_id AS TEXT), principal, 0 FROM snapshot_author"
-        " WHERE table_id = $1 AND snapshot_id IN (");
+        /* With IN, PostgreSQL's one plan for all tables would read every row of this one. */
+        " UNION ALL SELECT CAST(column1 AS TEXT), (SELECT principal FROM snapshot_author"
+        " WHERE table_id = $1 AND snapshot_id = column1), 0 FROM (VALUES ");
 
     /* The last id is repeated, so that there is only one text to prepare. */
     for (size_t i = 0; i < IDS_PER_QUERY; i++) {
         params[i + 1] = db_int(ids[MIN(i, count - 1)]);
-        g_string_append_printf(sql, "%s$%zu", i ? ", " : "", i + 2);
+        g_string_append_printf(sql, "%s($%zu)", i ? ", " : "", i + 2);
     }
-    g_string_append(sql, ") ORDER BY 3");
+    g_string_append(sql, ") wanted ORDER BY 3");
     return db_query_with(conn, sql->str, params, error);
 }
 
 static void add_authors(json_t *authors, const DbRows *rows)
 {
     for (size_t row = 0; row < db_row_count(rows); row++) {
+        const char *principal = db_get_text(rows, row, 1);
         g_auto(GStrv) ids = g_strsplit(db_get_text(rows, row, 0), " ", -1);
 
-        for (char **id = ids; *id; id++)
-            json_object_set_new(authors, *id, json_string(db_get_text(rows, row, 1)));
+        for (char **id = ids; *id && principal; id++)
+            json_object_set_new(authors, *id, json_string(principal));
     }
 }
 
