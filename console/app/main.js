@@ -30,9 +30,15 @@ const showWhenLoaded = latestOnly((/** @type {Page} */ page) => {
   if (!session()) return;
   document.title = `${page.title} · Kochab`;
   main.ariaBusy = null;
-  if (!keepingFocus(() => fill(main, page.content))) main.focus({ preventScroll: true });
+  const kept = keepingFocus(() => fill(main, page.content));
   if (shownPath !== currentPath()) scrollTo(0, 0);
   shownPath = currentPath();
+  if (kept) return;
+
+  /** @type {HTMLElement | null} where a page wants its reader to begin */
+  const start = main.querySelector("[data-start]");
+  (start ?? main).focus({ preventScroll: true });
+  start?.scrollIntoView({ block: "nearest" });
 });
 
 function navigate() {

@@ -11,7 +11,14 @@ import { currentPath, foundHref, href, placeHref } from "./links.js";
 
 const catalogs = h("ul.catalogs");
 const manage = h("ul");
-export const tree = h("nav.tree", { "aria-label": "Main" }, h("h2", h("a", { href: href() }, "Catalogs")), catalogs, h("h2", "Manage"), manage);
+export const tree = h(
+  "nav.tree",
+  { "aria-label": "Main" },
+  h("h2", h("a", { href: href() }, "Catalogs")),
+  catalogs,
+  h("h2", "Manage"),
+  manage,
+);
 
 /** @type {Set<string>} the addresses of the open branches */
 const opened = new Set();
@@ -61,7 +68,9 @@ async function node(found, text) {
 
 async function catalogNodes() {
   const names = await listed("", ownCatalogs);
-  return Promise.all(names.map((catalog) => node({ type: "catalog", catalog, namespace: [] }, catalog)));
+  return Promise.all(
+    names.map((catalog) => node({ type: "catalog", catalog, namespace: [] }, catalog)),
+  );
 }
 
 /** @param {Child} nodes */

@@ -16,13 +16,17 @@ const TONES = { change: "accent", credential: "neutral", refusal: "bad" };
 
 /** @type {import("../ui/grid.js").Column<AuditEvent>[]} */
 const COLUMNS = [
-  ["Time", (event) => h("span.muted", timestamp(event["timestamp-ms"])), "tight"],
+  ["Time", time, "tight"],
   ["Principal", (event) => event.principal ?? "–"],
   ["Kind", (event) => badge(sentence(event.kind), TONES[event.kind]), "tight"],
   ["Operation", operation],
   ["Object", object, "wide"],
-  ["Request", (event) => h("code.muted", event["request-id"]), "tight"],
 ];
+
+/** @param {AuditEvent} event */
+function time({ "timestamp-ms": ms, "request-id": request }) {
+  return [timestamp(ms), request && h("small.clipped", `Request ${request}`)];
+}
 
 /** @param {AuditEvent} event */
 function operation(event) {

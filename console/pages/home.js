@@ -65,7 +65,13 @@ export async function homePage() {
   const content = [
     heading({ symbol: "catalog", title: "Catalogs", actions }),
     cards.length ? h("div.gallery", cards) : empty("catalog", "No catalogs yet", help),
-    card("Connect a client", facts([["Iceberg REST URI", copyable(catalogUri())], ["Warehouse", "The catalog’s name"]])),
+    card(
+      "Connect a client",
+      facts([
+        ["Iceberg REST URI", copyable(catalogUri())],
+        ["Warehouse", "The catalog’s name"],
+      ]),
+    ),
     later(recentChanges),
   ];
   return { title: "Catalogs", content };

@@ -26,6 +26,11 @@ export function signInPage() {
     h("img", { src: "console/style/logo.svg", alt: "" }),
     h("h1", "Sign in to Kochab"),
     h("div.card", signInForm),
-    h("p.muted", "On a new server, ", h("code", "kochab config curl"), " prints root’s ID and secret."),
+    h(
+      "p.muted",
+      "On a new server, ",
+      h("code", "kochab config curl"),
+      " prints root’s ID and secret.",
+    ),
   );
 }

@@ -7,7 +7,7 @@ import { h } from "../ui/dom.js";
 import { count, sentence, size } from "../ui/format.js";
 import { grid } from "../ui/grid.js";
 import { card, tiles } from "../ui/layout.js";
-import { empty, later } from "../ui/states.js";
+import { later } from "../ui/states.js";
 import { badge, codeBlock } from "../ui/widgets.js";
 import { maintenanceButtons } from "./maintenance.js";
 
@@ -44,7 +44,7 @@ async function report(table) {
   const health = await loadHealth(table);
   const findings = health.findings.length
     ? h("ul.versions", health.findings.map(findingRow))
-    : empty("check", "This table is healthy", h("p", "Nothing needs attention."));
+    : h("div.inset.change", healthBadge("ok"), "Nothing needs attention.");
   return [
     tiles([
       ["Snapshots", count(health["snapshot-count"])],
@@ -55,7 +55,8 @@ async function report(table) {
       ["Delete files", count(health["delete-files"])],
     ]),
     card("Findings", findings, maintenanceButtons(table, health["owns-files"])),
-    health.partitions.length > 0 &&
+    health.findings.length > 0 &&
+      health.partitions.length > 0 &&
       card("Partitions, worst first", partitionGrid(health.partitions)),
   ];
 }

@@ -96,8 +96,13 @@ function timeline(table, history, panel) {
     const attributes = { role: "option", onclick: () => choose(i), onkeydown };
     return h("li", attributes, lanes, line(history, snapshots[i]));
   });
-  const asked = snapshots.findIndex((each) => each["snapshot-id"] === table.query.snapshot);
-  if (rows.length) show(Math.max(0, asked));
+  const wanted = table.query.snapshot ?? (table.query.from ? null : history["current-snapshot-id"]);
+  const first = Math.max(
+    0,
+    snapshots.findIndex((each) => each["snapshot-id"] === wanted),
+  );
+  if (rows.length) show(first);
+  rows[first]?.toggleAttribute("data-start");
   return h("ol.timeline", { role: "listbox", "aria-label": "Snapshots" }, rows);
 }
 

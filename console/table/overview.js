@@ -31,7 +31,7 @@ function layoutOf(metadata) {
   return {
     spec: terms(spec),
     order: terms(order),
-    old: specs.filter((s) => s !== spec).map(terms),
+    old: specs.filter((each) => each !== spec && each.fields.length).map(terms),
   };
 }
 
@@ -55,7 +55,7 @@ export async function overviewTab(table) {
   const details = facts([
     ["Columns", link(tableHref(table, "schema"), String(currentSchema(metadata).fields.length))],
     ["Partitioned by", spec],
-    ["Earlier by", old.length > 0 && old],
+    ["Formerly by", old.length > 0 && old],
     ["Sorted by", order],
     ["Location", copyable(metadata.location)],
     ["Metadata file", copyable(table.metadataLocation)],

@@ -62,7 +62,7 @@ export function chart(title, points, format) {
     "a.plot",
     { onpointermove, onpointerleave: () => show(last), tabindex: -1, "aria-hidden": "true" },
     drawing(placed),
-    h("span.peak", format(top)),
+    top > last.value && h("span.peak", `Peak ${format(top)}`),
     marker,
   );
   const ends = [placed[0], last].map(({ ms }) => h("span", timestamp(ms).slice(0, 16)));

@@ -59,11 +59,9 @@ export function propertyList(properties) {
   );
 }
 
-/** @param {[label: string, value: Child, note?: Child][]} figures */
+/** @param {[label: string, value: Child][]} figures */
 export const tiles = (figures) =>
   h(
     "div.tiles",
-    figures.map(([label, value, note]) =>
-      h("div.tile", h("span.label", label), h("strong", value), note && h("span.muted", note)),
-    ),
+    figures.map(([label, value]) => h("div.tile", h("span.label", label), h("strong", value))),
   );
