@@ -2,7 +2,7 @@
 
 import { ownCatalogs, search } from "../api/listing.js";
 import { modal } from "../ui/dialog.js";
-import { fill, h } from "../ui/dom.js";
+import { fill, h, keepingFocus } from "../ui/dom.js";
 import { onPause } from "../ui/form.js";
 import { dotted } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
@@ -13,7 +13,8 @@ import { foundHref } from "./links.js";
 function result(found) {
   const name = h("span", dotted(found) || found.catalog);
   const where = h("small", found.type === "catalog" ? "catalog" : found.catalog);
-  return h("a", { href: foundHref(found) }, icon(found.type), name, where);
+  const href = foundHref(found);
+  return h("a", { id: `found${href}`, href }, icon(found.type), name, where);
 }
 
 /** @param {string} query */
@@ -32,7 +33,12 @@ async function resultsFor(query) {
 
 export function openPalette() {
   const list = h("div.results", { onclick: () => dialog.close() });
-  const show = latestOnly((/** @type {Child} */ content) => fill(list, content));
+  let opensFirst = false;
+  const show = latestOnly((/** @type {Child} */ content) => {
+    keepingFocus(() => fill(list, content));
+    if (opensFirst && dialog.open) list.querySelector("a")?.click();
+    opensFirst = false;
+  });
   const update = () => show(resultsFor(input.value.trim()).catch(failure));
   const input = h("input", {
     "aria-label": "Search",
@@ -42,7 +48,7 @@ export function openPalette() {
   });
 
   /** @param {KeyboardEvent} event */
-  const onkeydown = async (event) => {
+  const onkeydown = (event) => {
     const stops = [input, ...list.querySelectorAll("a")];
     const at = stops.findIndex((stop) => stop === event.target);
     if (event.key === "ArrowDown" || event.key === "ArrowUp") {
@@ -50,8 +56,8 @@ export function openPalette() {
       stops.at((at + (event.key === "ArrowDown" ? 1 : -1)) % stops.length)?.focus();
     } else if (event.key === "Enter" && event.target === input) {
       // The list may still be that of an earlier keystroke.
-      await update();
-      list.querySelector("a")?.click();
+      opensFirst = true;
+      update();
     } else if (event.key.length === 1 || event.key === "Backspace") {
       input.focus();
     }

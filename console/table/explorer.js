@@ -87,7 +87,11 @@ export async function explorerTab(table) {
   };
   const bar = form(
     update,
-    field("Filter", { name: "where", value: where, placeholder: exampleFilter(table.metadata) }),
+    field("Filter", {
+      name: "where",
+      value: where,
+      placeholder: `As in: ${exampleFilter(table.metadata)}`,
+    }),
     choice("Snapshot", { name: "snapshot" }, snapshotOptions(history, snapshot), snapshot),
   );
   bar.className = "toolbar scan";

@@ -14,7 +14,7 @@ export function funnel(summary) {
   const levels = [
     ["partition-summary", "Skipped by manifest", `${skipped} ruled out`],
     ["partition", "Skipped by partition", "Their partition cannot match"],
-    ["column-bounds", "Skipped by column bounds", "Their least and greatest values cannot"],
+    ["column-bounds", "Skipped by column bounds", "Their values are out of range"],
   ].map(([tone, title, note]) => ({ tone, title, note, files: files.pruned[tone] ?? 0 }));
   const amounts = [counted(summary.records, "row"), size(summary.bytes)];
   if (deletes.kept) amounts.push(counted(deletes.kept, "delete file"));

@@ -77,7 +77,7 @@ function askToExpire(table) {
     ),
     h(
       "div.columns",
-      field("Older than", { name: "age", placeholder: "7d" }),
+      field("Older than", { name: "age", placeholder: "As in 7d or 12h" }),
       field("Keep at least", { name: "keep", type: "number", min: 1 }),
     ),
   ]);

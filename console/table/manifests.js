@@ -22,9 +22,9 @@ const LEVELS = {
   unused: "Unused",
 };
 
-/** @param {Verdict} verdict */
-function verdictBadge({ kept, "pruned-by": level }) {
-  const text = kept ? "Read" : (LEVELS[level ?? ""] ?? "Skipped");
+/** @type {(verdict: Verdict, ifKept: string) => HTMLElement} */
+function verdictBadge({ kept, "pruned-by": level }, ifKept) {
+  const text = kept ? ifKept : (LEVELS[level ?? ""] ?? "Skipped");
   return h(`span.verdict.${kept ? "kept" : level}`, text);
 }
 
@@ -56,12 +56,11 @@ const partitionOf = ({ partition }) =>
 
 /** @type {Column<ContentFile>[]} */
 const FILE_COLUMNS = [
-  ["", verdictBadge, "tight"],
-  ["File", named],
+  ["", (file) => verdictBadge(file, "Read"), "tight"],
+  ["File", named, "wide"],
   ["Partition", partitionOf],
-  ["Bounds", (file) => ranges(file.columns)],
-  ["Rows", (file) => count(file.records), "number"],
-  ["Size", (file) => size(file.bytes), "number"],
+  ["Bounds", (file) => ranges(file.columns), "wide"],
+  ["Size", (file) => [counted(file.records, "row"), h("small.note", size(file.bytes))], "number"],
 ];
 
 /** @type {(table: Leaf, scan: Query, manifest: Manifest) => Promise<Child>} */
@@ -82,10 +81,10 @@ function manifestRow(table, scan, manifest) {
   const summary = h(
     "summary",
     icon("chevron"),
-    verdictBadge(manifest),
+    verdictBadge(manifest, "Opened"),
     named(manifest),
     h("div", manifest.partitions.map(range)),
-    h("span.number", `${count(manifest["kept-files"])} of ${counted(manifest.files, "file")}`),
+    h("span.number", `${count(manifest["kept-files"])} of ${counted(manifest.files, "file")} read`),
   );
   const row = h("details.manifest", summary);
   const load = () => row.append(later(() => filesOf(table, scan, manifest)));

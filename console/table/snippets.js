@@ -41,10 +41,15 @@ const pyiceberg = (table, uri, realm) =>
 
 /** @type {Snippet} */
 function spark(table, uri, realm) {
-  const settings = [["type", "rest"], ...restSettings(table, uri, realm)];
+  const settings = [
+    ["type", "rest"],
+    ["rest.auth.type", "oauth2"],
+    ...restSettings(table, uri, realm),
+  ];
   const name = [...table.namespace, table.name].map(doubling("`")).join(".");
   return [
-    "spark-sql --conf spark.sql.catalog.kochab=org.apache.iceberg.spark.SparkCatalog",
+    "# Spark needs the iceberg-spark-runtime jar, and for S3 the iceberg-aws-bundle jar.\nspark-sql",
+    "--conf spark.sql.catalog.kochab=org.apache.iceberg.spark.SparkCatalog",
     ...settings.map(([key, value]) => `--conf spark.sql.catalog.kochab.${key}=${shellWord(value)}`),
     `-e ${shellWord(`SELECT * FROM kochab.${name} LIMIT 10`)}`,
   ].join(" \\\n  ");

@@ -85,8 +85,8 @@ def test_a_match_is_found_behind_thousands_that_are_hidden(server, admin, lake, 
     )
     server.sql(
         "WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 4500)"
-        " INSERT INTO entity (id, kind, parent_id, catalog_id, ancestors, name_class, name, version,"
-        " properties, config, created_ms, updated_ms, owns_files)"
+        " INSERT INTO entity (id, kind, parent_id, catalog_id, ancestors, name_class, name,"
+        " version, properties, config, created_ms, updated_ms, owns_files)"
         " SELECT i, kind, parent_id, catalog_id, ancestors, name_class, 'old_orders_' || i, 1,"
         f" properties, config, 0, 0, 0 FROM n, entity WHERE id = {table}"
     )
