@@ -17,5 +17,6 @@ sources += files(
   'log.c',
   'metrics.c',
   'parallel.c',
+  'periodic.c',
   'random.c',
 )

@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/periodic.h"
 #include "catalog/audit/authors.h"
-#include "maintenance/periodic.h"
 
 #define FLUSH_MS SECOND_MS
 #define TIDY_MS (5 * SECOND_MS)

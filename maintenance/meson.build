@@ -6,7 +6,6 @@ sources += files(
   'expiry.c',
   'job.c',
   'orphans.c',
-  'periodic.c',
   'policies.c',
   'purge.c',
   'removal.c',

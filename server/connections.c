@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/lock.h"
 #include "base/metrics.h"
+#include "base/periodic.h"
 #include "server/reply.h"
 
 #define IDLE_MS (120 * SECOND_MS)
@@ -22,11 +23,9 @@ typedef enum {
 struct Connections {
     ConnectionLimits limits;
     bool tls;
-    pthread_t patrol;
+    Periodic *patrol;
 
     pthread_mutex_t mutex; /* is taken before a connection's */
-    pthread_cond_t stop;
-    bool stopping;
     GQueue admitted;
     GQueue surplus; /* oldest first */
     int64_t turned_away;
@@ -99,20 +98,14 @@ static void cut_off_if_late(void *data, void *unused)
     cut_off(connection);
 }
 
-static void *patrol(void *data)
+static int64_t patrol(void *data, const atomic_bool *stopping)
 {
     Connections *all = data;
     LOCK_GUARD(&all->mutex);
 
-    pthread_setname_np(pthread_self(), "kochab-patrol");
-    while (!all->stopping) {
-        struct timespec next = deadline_in(PATROL_MS);
-
-        pthread_cond_clockwait(&all->stop, &all->mutex, CLOCK_MONOTONIC, &next);
-        g_queue_foreach(&all->admitted, cut_off_if_late, NULL);
-        g_queue_foreach(&all->surplus, cut_off_if_late, NULL);
-    }
-    return NULL;
+    g_queue_foreach(&all->admitted, cut_off_if_late, NULL);
+    g_queue_foreach(&all->surplus, cut_off_if_late, NULL);
+    return PATROL_MS;
 }
 
 Connections *connections_new(const ConnectionLimits *limits, bool tls)
@@ -122,21 +115,13 @@ Connections *connections_new(const ConnectionLimits *limits, bool tls)
     all->limits = *limits;
     all->tls = tls;
     pthread_mutex_init(&all->mutex, NULL);
-    pthread_cond_init(&all->stop, NULL);
-    if (pthread_create(&all->patrol, NULL, patrol, all) != 0)
-        g_error("cannot start a thread");
+    all->patrol = periodic_start("kochab-patrol", patrol, all);
     return all;
 }
 
 void connections_free(Connections *all)
 {
-    pthread_mutex_lock(&all->mutex);
-    all->stopping = true;
-    pthread_cond_signal(&all->stop);
-    pthread_mutex_unlock(&all->mutex);
-
-    pthread_join(all->patrol, NULL);
-    pthread_cond_destroy(&all->stop);
+    periodic_stop(all->patrol);
     pthread_mutex_destroy(&all->mutex);
     g_free(all);
 }

@@ -1,4 +1,4 @@
-#include "maintenance/periodic.h"
+#include "base/periodic.h"
 
 #include <stdbool.h>
 
