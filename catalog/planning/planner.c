@@ -30,7 +30,7 @@ static bool visit_files(Walk *walk, guint index, const DecodedManifest *decoded,
     g_autoptr(GPtrArray) deletes = g_ptr_array_new();
     guint first = index == walk->start.manifest ? walk->start.file : 0;
     for (guint i = first; i < decoded->files->len && !walk->ended; i++) {
-        const ContentFile *file = decoded->files->pdata[i];
+        const ContentFile *file = decoded_manifest_file(decoded, i);
         JudgedFile judged = { manifest, { file, spec, { index, i } }, of_manifest, deletes };
 
         if ((file->content == FILE_DATA) != (manifest->content == MANIFEST_DATA))

@@ -2,7 +2,9 @@
 
 #include "iceberg/manifest/entry_layout.h"
 
-#define MAX_BLOCK_BYTES (64 * 1024)
+#define MAX_BLOCK_BYTES (16 * 1024)
+#define CACHE_LINE_BYTES 64
+#define LOOK_AHEAD 2                   /* files */
 #define DELETED_PATH_COLUMN 2147483546 /* `file_path` in a position delete file */
 
 /* Statistics are most of a manifest, so they stay packed: each is a varint, then a bound's bytes.
@@ -29,6 +31,8 @@ typedef struct {
     GArray *places;
     GArray *numbers;
     GString *packed;
+
+    GString *last_tuple; /* encoded, of the file before */
 } Decoder;
 
 /* Blocks grow with the manifest, so that a small one wastes little. */
@@ -38,7 +42,7 @@ static void *allocate(Decoder *decoder, size_t size)
 
     size = (size / sizeof(int64_t) + 1) * sizeof(int64_t);
     if (size > decoder->free_bytes) {
-        decoder->free_bytes = MAX(size, MIN(manifest->footprint / 8 + 512, MAX_BLOCK_BYTES));
+        decoder->free_bytes = MAX(size, MIN(manifest->footprint / 16 + 512, MAX_BLOCK_BYTES));
         decoder->free_space = g_malloc0(decoder->free_bytes);
         manifest->footprint += decoder->free_bytes;
         g_ptr_array_add(manifest->blocks, decoder->free_space);
@@ -88,11 +92,21 @@ static bool keep_partition(Decoder *decoder, const Record *record, ContentFile *
     const AvroType *tuple = record->types[FILE_FIELD_PARTITION];
     const Datum *encoded = &record->values[FILE_FIELD_PARTITION];
     Cursor cursor = cursor_over(encoded->data, encoded->size);
+    const GPtrArray *files = decoder->manifest->files;
+
+    /* Neighbours are often of one partition. */
+    if (files->len > 0 && encoded->size == decoder->last_tuple->len &&
+        memcmp(cursor.at, decoder->last_tuple->str, encoded->size) == 0) {
+        file->partition = ((const ContentFile *)files->pdata[files->len - 1])->partition;
+        return true;
+    }
+    g_string_append_len(g_string_truncate(decoder->last_tuple, 0), cursor.at, (gssize)cursor.left);
+
     Datum *values = allocate(decoder, tuple->count * sizeof *values);
     GArray *fields = decoder->manifest->fields;
     bool uniform = true;
 
-    for (size_t i = 0; i < tuple->count && decoder->manifest->files->len == 0; i++)
+    for (size_t i = 0; i < tuple->count && files->len == 0; i++)
         g_array_append_val(fields, ((StoredField){ tuple->members[i].id, TYPE_UNKNOWN }));
     for (size_t i = 0; i < tuple->count && tuple->count == fields->len; i++) {
         AvroValue value = avro_read(&cursor, tuple->members[i].type);
@@ -293,6 +307,7 @@ DecodedManifest *manifest_decode(GBytes *file, const ManifestFile *listed, GErro
     g_autoptr(GArray) places = g_array_new(false, false, sizeof(ColumnPlace));
     g_autoptr(GArray) numbers = g_array_new(false, false, sizeof(int64_t));
     g_autoptr(GString) packed = g_string_new(NULL);
+    g_autoptr(GString) last_tuple = g_string_new(NULL);
     Decoder decoder = {
         .manifest = manifest,
         .snapshot_id = listed ? listed->added_snapshot_id : MANIFEST_NONE,
@@ -300,6 +315,7 @@ DecodedManifest *manifest_decode(GBytes *file, const ManifestFile *listed, GErro
         .places = places,
         .numbers = numbers,
         .packed = packed,
+        .last_tuple = last_tuple,
     };
 
     manifest->files = g_ptr_array_new();
@@ -308,6 +324,24 @@ DecodedManifest *manifest_decode(GBytes *file, const ManifestFile *listed, GErro
     manifest->footprint = 512; /* itself, and the three arrays */
     return manifest_read(file, listed, decode_entry, &decoder, error) ? g_steal_pointer(&manifest)
                                                                       : NULL;
+}
+
+/* A warm plan mostly waits for memory, so this asks for what the next few files will need. */
+const ContentFile *decoded_manifest_file(const DecodedManifest *manifest, guint index)
+{
+    const GPtrArray *files = manifest->files;
+
+    if (index + 2 * LOOK_AHEAD < files->len) {
+        const ContentFile *soon = files->pdata[index + LOOK_AHEAD];
+        const char *later = files->pdata[index + 2 * LOOK_AHEAD];
+
+        for (size_t at = 0; at < sizeof *soon + CACHE_LINE_BYTES; at += CACHE_LINE_BYTES) {
+            __builtin_prefetch(later + MIN(at, sizeof *soon));
+            __builtin_prefetch(soon->packed + MIN(at, soon->packed_size));
+        }
+        __builtin_prefetch(soon->columns);
+    }
+    return files->pdata[index];
 }
 
 DecodedManifest *decoded_manifest_ref(const DecodedManifest *manifest)

@@ -74,6 +74,9 @@ typedef struct {
 /* The arguments and errors are those of manifest_read(). */
 DecodedManifest *manifest_decode(GBytes *file, const ManifestFile *listed, GError **error);
 
+/* One of `files`, for a caller that goes through them in order. */
+const ContentFile *decoded_manifest_file(const DecodedManifest *manifest, guint index);
+
 DecodedManifest *decoded_manifest_ref(const DecodedManifest *manifest);
 void decoded_manifest_unref(DecodedManifest *manifest);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DecodedManifest, decoded_manifest_unref)

@@ -96,6 +96,18 @@ static Expr *project_onto(const Term *term, const Expr *predicate)
                                    predicate);
 }
 
+/* Values are checked against the field's type. An older schema may give the column any other. */
+static bool can_project(const Term *term, const SpecField *field)
+{
+    TransformId transform = field->transform.id;
+    TypeId type = transform_result(transform, &term->source).id;
+
+    return field->source_id == term->column && transform < TRANSFORM_VOID &&
+           transform_accepts(transform, term->source.id) &&
+           (type == field->type.id || (type == TYPE_INT && field->type.id == TYPE_LONG) ||
+            (type == TYPE_FLOAT && field->type.id == TYPE_DOUBLE));
+}
+
 static Expr *project_predicate(const Expr *predicate, const Spec *spec)
 {
     Expr *all = expr_constant(true);
@@ -103,8 +115,7 @@ static Expr *project_predicate(const Expr *predicate, const Spec *spec)
     for (size_t i = 0; i < spec->count; i++) {
         const SpecField *field = &spec->fields[i];
         Term term = predicate->term;
-        if (field->source_id != term.column || field->transform.id >= TRANSFORM_VOID ||
-            !transform_accepts(field->transform.id, term.source.id))
+        if (!can_project(&term, field))
             continue;
 
         term.transform = field->transform;

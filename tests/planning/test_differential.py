@@ -39,6 +39,15 @@ def planned(api, case: dict) -> dict[str, list[str]]:
     }
 
 
+def explored(api, table: str) -> list[dict]:
+    """Every file of the table, as the explorer judges it with no filter."""
+    path = "/api/kochab/v1/default/" + path_of("ns", table) + "/manifests"
+    manifests = api.ok("GET", path)["manifests"]
+    return [
+        file for m in manifests for file in api.ok("GET", f"{path}/{m['index']}/files")["files"]
+    ]
+
+
 def test_files_and_deletes_equal_those_of_the_java_planner(server, api, database):
     create_namespace(api, "ns")
     arguments = map(str, [server.uri, server.token(), FIRST_SEED[database], TABLES, SCANS])
@@ -50,6 +59,8 @@ def test_files_and_deletes_equal_those_of_the_java_planner(server, api, database
         assert whole["remote"].keys() == whole["local"].keys(), whole["table"]
         for path, file in whole["local"].items():
             assert comparable(whole["remote"][path]) == comparable(file)
+        kept = sorted(file["path"] for file in explored(api, whole["table"]) if file["kept"])
+        assert kept == sorted(file["file-path"] for file in whole["local"].values())
 
     # Java fails on a transformed term over another transform's partition, and the like.
     cases = [line for line in lines if "files" in line]

@@ -8,8 +8,24 @@ from tests.support.admin import Admin
 from tests.support.api import path_of
 from tests.support.metrics import Metrics
 from tests.support.plans import files_in, pages_of
-from tests.support.synthetic import commit_days, create_events
-from tests.support.tables import change, create_namespace, files_under, local_path
+from tests.support.synthetic import (
+    ENTRY,
+    SCHEMA,
+    SPEC,
+    avro,
+    commit_days,
+    create_events,
+    entry,
+    write_local,
+)
+from tests.support.tables import (
+    append,
+    change,
+    create_namespace,
+    create_table,
+    files_under,
+    local_path,
+)
 
 # Every task repeats the filter, so a long one fills a page with a hundred files or so.
 LONG_FILTER = {"type": "not-in", "term": "country", "values": ["x" * 40_000, "y"]}
@@ -219,6 +235,19 @@ def test_a_manifest_is_read_once_and_a_lost_one_never_gives_a_short_plan(root, n
     assert len(kept(root, table, {})) == 6
     manifest.unlink()
     assert len(kept(root, table, {})) == 6
+
+
+def test_a_version_1_snapshot_may_name_its_manifests_itself(root, name):
+    version_1 = {"format-version": "1"}
+    made = create_table(root, "ns", name, schema=SCHEMA, partition_spec=SPEC, properties=version_1)
+    manifest = made["metadata"]["location"] + "/metadata/old.avro"
+    write_local(manifest, avro(ENTRY, [entry("file:///t", 0, shard) for shard in range(3)]))
+    commit = append(made["metadata"] | {"last-sequence-number": -1})
+    snapshot = commit["updates"][0]["snapshot"]
+    del snapshot["manifest-list"]
+    snapshot["manifests"] = [manifest]
+    root.ok("POST", path_of("ns", name), commit)
+    assert kept(root, path_of("ns", name), customer(1500)) == {(0, 1)}
 
 
 def test_a_manifest_outside_the_tables_folders_is_not_read(root, events, name):
