@@ -30,24 +30,31 @@ static const char catalogs_sql[] =
     " WHERE own.member_id = $2 ORDER BY 4";
 
 /*
- * Walks entity_by_catalog, which holds the names, so only a match costs a row. What is dropped has
- * no parent.
+ * Both databases lower only ASCII in a `bytewise_text`. With LIKE, PostgreSQL would expect few
+ * matches, and read and sort the whole table for each batch instead of walking the index.
  */
-#define MATCHES_SQL(comparison)                                                                    \
-    "SELECT e.id, e.kind, e.ancestors, e.name, p.name"                                             \
-    " FROM entity e JOIN entity p ON p.id = e.parent_id"                                           \
-    " WHERE e.catalog_id = $1 AND e.kind = $2 AND e.name >= $3 AND (e.name > $3 OR e.id > $4)"     \
-    " AND e.name " comparison " $5 AND lower(e.name) LIKE $6 ESCAPE '!'"                           \
-    " AND lower(replace(CASE e.kind WHEN 'namespace' THEN e.name ELSE p.name || '.' || e.name"     \
-    " END, '" LEVEL_SEPARATOR "', '.')) LIKE $7 ESCAPE '!'"                                        \
+#define CONTAINS(text, part)                                                                       \
+    "(" part " = '' OR replace(lower(" text "), " part ", '') <> lower(" text "))"
+#define DOTTED_NAME                                                                                \
+    "replace(CASE e.kind WHEN 'namespace' THEN e.name ELSE p.name || '.' || e.name END,"           \
+    " '" LEVEL_SEPARATOR "', '.')"
+
+/* The next batch along entity_by_catalog. What is dropped has no parent. */
+/* clang-format off */
+#define MATCHES_SQL(comparison) \
+    "SELECT e.id, e.kind, e.ancestors, e.name, p.name" \
+    " FROM entity e JOIN entity p ON p.id = e.parent_id" \
+    " WHERE e.catalog_id = $1 AND e.kind = $2 AND e.name >= $3 AND (e.name > $3 OR e.id > $4)" \
+    " AND e.name " comparison " $5 AND " CONTAINS("e.name", "$6") " AND " CONTAINS(DOTTED_NAME, "$7") \
     " ORDER BY e.name, e.id LIMIT " G_STRINGIFY(BATCH_ROWS)
+/* clang-format on */
 
 typedef struct {
     Call *call;
     DbConn *conn;
     const char *last_part; /* of the text, after its last dot */
-    const char *last_pattern;
-    const char *whole_pattern;
+    const char *lowered_part;
+    const char *lowered_dotted; /* the whole text if it has a dot, else empty */
     size_t wanted;
     json_t *results;
 } Search;
@@ -123,7 +130,7 @@ static bool add_matches(Search *search, const char *sql, const char *catalog, in
         g_autoptr(DbRows) rows =
             db_query(search->conn, error, sql, db_int(catalog_id), db_text(kinds[kind].name),
                      db_text(after_name), db_int(after_id), db_text(search->last_part),
-                     db_text(search->last_pattern), db_text(search->whole_pattern));
+                     db_text(search->lowered_part), db_text(search->lowered_dotted));
         if (!rows)
             return false;
 
@@ -156,19 +163,6 @@ static bool search_each(Search *search, const char *sql, json_t *catalogs, const
     return true;
 }
 
-/* For LIKE. Both databases lower only ASCII in a `bytewise_text`. */
-static char *pattern_containing(const char *text)
-{
-    GString *pattern = g_string_new("%");
-
-    for (; *text; text++) {
-        if (strchr("%_!", *text))
-            g_string_append_c(pattern, '!');
-        g_string_append_c(pattern, g_ascii_tolower(*text));
-    }
-    return g_string_free(g_string_append_c(pattern, '%'), false);
-}
-
 json_t *search_names(Call *call, const SearchQuery *query, GError **error)
 {
     const char *text = query->text ?: "";
@@ -185,11 +179,11 @@ json_t *search_names(Call *call, const SearchQuery *query, GError **error)
 
     const char *dot = strrchr(text, '.');
     const char *last_part = dot ? dot + 1 : text;
-    g_autofree char *last_pattern = pattern_containing(last_part);
-    g_autofree char *whole_pattern = pattern_containing(text);
+    g_autofree char *lowered_part = g_ascii_strdown(last_part, -1);
+    g_autofree char *lowered_dotted = g_ascii_strdown(dot ? text : "", -1);
     g_autoptr(json_t) results = json_array();
     /* One result more than the limit tells whether there are more. */
-    Search search = { call, conn, last_part, last_pattern, whole_pattern, limit + 1, results };
+    Search search = { call, conn, last_part, lowered_part, lowered_dotted, limit + 1, results };
     if (!search_each(&search, MATCHES_SQL("="), catalogs, query->catalog, error) ||
         !search_each(&search, MATCHES_SQL("<>"), catalogs, query->catalog, error))
         return NULL;
