@@ -5,7 +5,7 @@
 #include "base/human.h"
 #include "cli/output.h"
 
-#define MIN_POLL_MS 5
+#define MIN_POLL_MS 10
 #define MAX_POLL_MS 500
 #define PROGRESS_MS (2 * SECOND_MS)
 #define FEW_FILES 20

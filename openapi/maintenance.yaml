@@ -201,6 +201,7 @@ components:
         files:
           type: array
           maxItems: 1000
+          description: The first that were found. Absent while the job runs.
           items:
             type: object
             properties:

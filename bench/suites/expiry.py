@@ -54,7 +54,7 @@ def run(options: argparse.Namespace, lab: Lab) -> None:
     spark = start(server.cli("config", "spark").stdout)
 
     def with_spark(table: str) -> None:
-        spark.sql(f"CALL kochab.system.expire_snapshots('{table}', TIMESTAMP '2200-01-01')")
+        spark.sql(f"CALL kochab.system.expire_snapshots('kochab.{table}', TIMESTAMP '2200-01-01')")
 
     for number in range(WARM_UPS):
         timed(api, f"warm{number}", options.snapshots // 10, with_spark)
