@@ -30,9 +30,9 @@ typedef struct {
     /* What is saved for people to read. */
     Progress progress; /* adding to it fails if the lease is lost or the server stops */
     int64_t saved_ms;
-    json_t *report;    /* members of the job's JSON */
-    json_t *sample;    /* the first files found, or NULL */
-    Tally freed;       /* never saved as less than an earlier attempt's */
+    json_t *report; /* members of the job's JSON */
+    json_t *sample; /* the first files found, or NULL */
+    Tally freed;    /* never saved as less than an earlier attempt's */
 
     bool owes_deletion; /* it has removed snapshots, so it is worth more attempts */
 } Job;

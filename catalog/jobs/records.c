@@ -84,8 +84,10 @@ static json_t *describe(const DbRows *rows, size_t row)
 static DbRows *query_job(DbConn *conn, int64_t job_id, GError **error)
 {
     /* Whoever follows a running job asks often, and has no use for its files yet. */
-    return db_query(conn, error,
-                    SELECT_JOBS("CASE WHEN job.running = 1 THEN NULL ELSE r.sample END") " WHERE r.job_id = $1", db_int(job_id));
+    return db_query(
+        conn, error,
+        SELECT_JOBS("CASE WHEN job.running = 1 THEN NULL ELSE r.sample END") " WHERE r.job_id = $1",
+        db_int(job_id));
 }
 
 json_t *job_describe(DbConn *conn, int64_t job_id, GError **error)
