@@ -1,4 +1,5 @@
 #include "base/clock.h"
+#include "catalog/care/page_key.h"
 #include "catalog/jobs/jobs.h"
 
 #define DEFAULT_PAGE_SIZE 100
@@ -119,28 +120,20 @@ json_t *job_get(Call *call, const char *job_id, GError **error)
     return describe(rows, 0);
 }
 
-/* The jobs that follow one with this time and id. */
 typedef struct {
-    gint64 created_ms;
-    gint64 job_id;
+    PageKey after;
     gint64 size;
 } Page;
 
 static bool read_page(const Paging *paging, Page *page, GError **error)
 {
-    *page = (Page){ INT64_MAX, 0, DEFAULT_PAGE_SIZE };
+    page->size = DEFAULT_PAGE_SIZE;
     if (paging->size &&
         !g_ascii_string_to_signed(paging->size, 10, 1, INT64_MAX, &page->size, NULL))
         return fail(error, ERR_BAD_REQUEST, "pageSize must be a positive integer");
     page->size = MIN(page->size, MAX_PAGE_SIZE);
-    if (!paging->token || !*paging->token)
-        return true;
-
-    g_auto(GStrv) parts = g_strsplit(paging->token, "-", 2);
-    return (parts[1] &&
-            g_ascii_string_to_signed(parts[0], 10, 0, INT64_MAX, &page->created_ms, NULL) &&
-            g_ascii_string_to_signed(parts[1], 10, 0, INT64_MAX, &page->job_id, NULL)) ||
-           fail(error, ERR_BAD_REQUEST, "pageToken is not one that this server gave");
+    return page_key_read(paging->token && *paging->token ? paging->token : NULL, &page->after,
+                         error);
 }
 
 static json_t *describe_page(const DbRows *rows, size_t size)
@@ -151,8 +144,8 @@ static json_t *describe_page(const DbRows *rows, size_t size)
     for (size_t row = 0; row < MIN(db_row_count(rows), size); row++)
         json_array_append_new(jobs, describe(rows, row));
     if (db_row_count(rows) > size)
-        token = json_sprintf("%s-%s", db_get_text(rows, size - 1, CREATED_MS),
-                             db_get_text(rows, size - 1, JOB_ID));
+        token = page_key_token(&(PageKey){ db_get_int(rows, size - 1, CREATED_MS),
+                                           db_get_int(rows, size - 1, JOB_ID) });
     return json_pack("{s:o, s:o?}", "jobs", jobs, "next-page-token", token);
 }
 
@@ -172,7 +165,7 @@ json_t *jobs_list(Call *call, const Identifier *id, const Paging *paging, GError
 
     g_autoptr(DbRows) rows =
         db_query(conn, error, id ? SELECT_PAGE("entity_id") : SELECT_PAGE("catalog_id"),
-                 db_int(id ? at->leaf->id : at->warehouse->entity->id), db_int(page.created_ms),
-                 db_int(page.job_id), db_int(page.size + 1));
+                 db_int(id ? at->leaf->id : at->warehouse->entity->id), db_int(page.after.ms),
+                 db_int(page.after.id), db_int(page.size + 1));
     return rows ? describe_page(rows, (size_t)page.size) : NULL;
 }

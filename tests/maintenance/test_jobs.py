@@ -1,9 +1,11 @@
 import json
 import threading
+from subprocess import PIPE, Popen
 
 from tests.s3.faults import refusal
 from tests.support.admin import Admin
 from tests.support.lakes import Lake, reachable
+from tests.support.program import KOCHAB, environment
 from tests.support.proxy import Proxy
 from tests.support.tables import eventually
 
@@ -78,6 +80,25 @@ def test_requests_are_served_while_every_worker_is_stuck_and_the_queue_is_bounde
         finally:
             free.set()
         assert {lake.follow(job)["state"] for job in jobs} == {"done"}
+
+
+def test_a_long_run_shows_its_progress(server, minio):
+    with Proxy(minio.url) as store:
+        lake = Lake(server, minio.create_catalog(server, endpointInternal=store.url), minio)
+        lake.put(lake.churned(), "stray")
+        seen = threading.Event()
+
+        def slowly(request):
+            seen.wait(60 if request.method == "DELETE" else 1.1 * ("list-type" in request.path))
+            return store.forward(request)
+
+        store.answer = slowly
+        command = [KOCHAB, "table", "orphans", f"{lake.ns}.t", "--older-than", "0s", "--apply"]
+        command += ["--data-dir", server.data_dir, "--warehouse", lake.warehouse]
+        with Popen(command, env=environment(), stdout=PIPE, stderr=PIPE, text=True) as run:
+            assert any("is running: " in line and "so far" in line for line in run.stderr)
+            seen.set()
+            assert "Deleted 1 file" in run.communicate()[0]
 
 
 def test_old_records_are_swept_unless_their_job_is_still_to_run(start_server):
