@@ -73,8 +73,8 @@ def test_rewriting_a_file_keeps_the_row_groups_that_the_filter_skips(
 
     as_writer("DELETE FROM t WHERE id = 7")
     rewritten = as_writer(f"""
-        CALL kochab.system.rewrite_data_files(
-            table => '{namespace}.t', where => 'id = 500', options => map('rewrite-all', 'true'))""")
+        CALL kochab.system.rewrite_data_files(table => '{namespace}.t', where => 'id = 500',
+                                              options => map('rewrite-all', 'true'))""")
     assert rewritten[0][0] == 1
     sql("REFRESH TABLE t")
     assert sql("SELECT count(DISTINCT id) FROM t") == [(999,)]

@@ -45,7 +45,10 @@ class World:
 
     @cached_property
     def plan_id(self):
-        return self.api.ok("POST", path_of(self.namespace, self.table) + "/plan", {})["plan-id"]
+        self.admin.grant(self.catalog, "catalog_admin", "TABLE_READ_DATA")
+        table = path_of(self.namespace, self.table)
+        commit_days(self.api, table, days=0, shards=0)
+        return self.api.ok("POST", table + "/plan", {})["plan-id"]
 
     @cached_property
     def manifest(self):

@@ -19,7 +19,6 @@ from tests.support.synthetic import (
     write_local,
 )
 from tests.support.tables import (
-    append,
     change,
     create_namespace,
     create_table,
@@ -242,11 +241,13 @@ def test_a_version_1_snapshot_may_name_its_manifests_itself(root, name):
     made = create_table(root, "ns", name, schema=SCHEMA, partition_spec=SPEC, properties=version_1)
     manifest = made["metadata"]["location"] + "/metadata/old.avro"
     write_local(manifest, avro(ENTRY, [entry("file:///t", 0, shard) for shard in range(3)]))
-    commit = append(made["metadata"] | {"last-sequence-number": -1})
-    snapshot = commit["updates"][0]["snapshot"]
-    del snapshot["manifest-list"]
-    snapshot["manifests"] = [manifest]
-    root.ok("POST", path_of("ns", name), commit)
+    snapshot = {"snapshot-id": 1, "timestamp-ms": 1, "manifests": [manifest]}
+    old = made["metadata"] | {"snapshots": [snapshot], "current-snapshot-id": 1}
+    del old["refs"]
+    file = made["metadata"]["location"] + "/metadata/old.metadata.json"
+    write_local(file, json.dumps(old).encode())
+    request = {"name": name, "metadata-location": file, "overwrite": True}
+    root.ok("POST", path_of("ns") + "/register", request)
     assert kept(root, path_of("ns", name), customer(1500)) == {(0, 1)}
 
 
