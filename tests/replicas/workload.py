@@ -9,8 +9,9 @@ from tests.support.admin import grant_body, management_path
 from tests.support.tables import append, identifier, set_properties, table_request
 
 NAMESPACE = "ns"
-# A table is then dropped and made anew, so its metadata stays small and keeps its whole log.
+# A table is then dropped and made anew, so that its metadata stays small.
 COMMITS_PER_TABLE = 30
+WHOLE_LOG = {"write.metadata.previous-versions-max": "1000000"}
 
 
 @dataclass
@@ -152,7 +153,8 @@ class Actor:
         self.history.changes.append(Fact(answer.start, answer.end, key, value))
 
     async def create(self, slot: Slot) -> None:
-        answer = await self.change("creates", "POST", self.tables, table_request(slot.name))
+        body = table_request(slot.name, properties=WHOLE_LOG)
+        answer = await self.change("creates", "POST", self.tables, body)
         slot.table = Table(answer.body["metadata"]["table-uuid"], answer.body["metadata"])
         self.changed(answer, slot.name, slot.table.uuid)
 
