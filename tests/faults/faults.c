@@ -88,7 +88,6 @@ void __wrap_job_attempt(Job *job)
 WRAP_SYSTEM_CALL(int, fsync, (int fd), (fd), (void)0)
 WRAP_SYSTEM_CALL(int, mkdirat, (int at, const char *path, mode_t mode), (at, path, mode), (void)0)
 WRAP_SYSTEM_CALL(int, unlinkat, (int at, const char *path, int flags), (at, path, flags), (void)0)
-WRAP_SYSTEM_CALL(ssize_t, write, (int fd, const void *data, size_t size), (fd, data, size), (void)0)
 WRAP_SYSTEM_CALL(ssize_t, pread64, (int fd, void *data, size_t size, off_t offset),
                  (fd, data, size, offset), (void)0)
 WRAP_SYSTEM_CALL(int, openat64, (int at, const char *path, int flags, mode_t mode),
@@ -97,6 +96,19 @@ WRAP_SYSTEM_CALL(int, openat64, (int at, const char *path, int flags, mode_t mod
 WRAP_SYSTEM_CALL(long, syscall, (long number, long at, long path, long how, long size),
                  (number, at, path, how, size), close((int)result))
 /* clang-format on */
+
+/* The log is spared: a job's last line comes after the test has seen the job end. */
+DECLARE(write);
+ssize_t __wrap_write(int fd, const void *data, size_t size)
+{
+    Fault fault = fd == STDERR_FILENO ? NO_FAULT : next_fault();
+    ssize_t written = fault == FAIL_BEFORE ? -1 : __real_write(fd, data, size);
+
+    if (fault == NO_FAULT)
+        return written;
+    errno = EIO;
+    return -1;
+}
 
 DECLARE(sqlite3_step);
 int __wrap_sqlite3_step(sqlite3_stmt *statement)
