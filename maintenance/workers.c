@@ -170,7 +170,8 @@ Workers *workers_start(const Service *service)
         start_thread(workers, run_jobs);
     start_thread(workers, run_renewals);
     start_thread(workers, run_sweeps);
-    if (service->settings.run_policies)
+    /* With the store off, nobody could see or detach a policy. */
+    if (service->settings.run_policies && service->settings.features.enabled[ENABLE_POLICY_STORE])
         start_thread(workers, run_schedule);
     return workers;
 }
