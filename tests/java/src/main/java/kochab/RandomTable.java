@@ -89,7 +89,9 @@ final class RandomTable {
     for (int count = 0; count < 2; count++) {
       Types.NestedField field = values.pick(RandomValues.leaves(table.schema()));
       Transform<?, ?> transform = values.transform(field.type());
-      if (!partitionSources.contains(field.fieldId())) {
+      /* Java writes a fixed partition value with a length before it, which is not valid Avro. */
+      boolean unreadable = transform.isIdentity() && field.type().typeId() == Type.TypeID.FIXED;
+      if (!unreadable && !partitionSources.contains(field.fieldId())) {
         String column = table.schema().findColumnName(field.fieldId());
         update.addField("p" + names++, Expressions.transform(column, transform));
         partitionSources.add(field.fieldId());
