@@ -74,7 +74,9 @@ class Lake:
         prefix = table.location().split("/", 3)[3] + "/"
         listed = self.minio.root.list_objects_v2(Bucket=self.warehouse, Prefix=prefix)
         assert not listed["IsTruncated"]
-        return {f"s3://{self.warehouse}/{o['Key']}": o["Size"] for o in listed.get("Contents", [])}
+        # PyArrow leaves a folder's marker when it deletes a file.
+        objects = [o for o in listed.get("Contents", []) if not o["Key"].endswith("/")]
+        return {f"s3://{self.warehouse}/{o['Key']}": o["Size"] for o in objects}
 
     def files(self, table: Table) -> set[str]:
         return set(self.sizes(table))
