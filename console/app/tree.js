@@ -10,14 +10,18 @@ import { currentPath, foundHref, href, placeHref } from "./links.js";
 /** @import { IconName } from "../ui/icons.js" */
 
 const catalogs = h("ul.catalogs");
-const manage = h("ul");
+const manage = [
+  entry(href("principals"), "principal", "Principals"),
+  entry(href("principal-roles"), "role", "Principal roles"),
+  entry(href("audit"), "audit", "Audit trail"),
+].map((each) => h("li", h("div", each)));
 export const tree = h(
   "nav.tree",
   { "aria-label": "Main" },
   h("h2", h("a", { href: href() }, "Catalogs")),
   catalogs,
   h("h2", "Manage"),
-  manage,
+  h("ul", manage),
 );
 
 /** @type {Set<string>} the addresses of the open branches */
@@ -35,10 +39,18 @@ function listed(key, list) {
 
 /** @type {(address: string, symbol: IconName, text: string) => HTMLElement} */
 function entry(address, symbol, text) {
-  const rest = currentPath().startsWith(address) ? currentPath().slice(address.length) : "-";
-  const current = /^($|\/(?!namespaces\/|tables\/|views\/))/.test(rest) && "page";
-  const attributes = { id: `tree${address}`, href: address, title: text, "aria-current": current };
+  const attributes = { id: `tree${address}`, href: address, title: text };
   return h("a", attributes, icon(symbol), h("span", text));
+}
+
+/** An entry is current on its own page and that page's tabs, but not on its children's pages. */
+function markCurrent() {
+  const path = `${currentPath()}/`;
+  for (const link of tree.querySelectorAll("div > a")) {
+    const address = `${link.getAttribute("href")}/`;
+    const isChild = /^(namespaces|tables|views)\//.test(path.slice(address.length));
+    link.ariaCurrent = path.startsWith(address) && !isChild ? "page" : null;
+  }
 }
 
 /** @param {Place} place */
@@ -73,17 +85,10 @@ async function catalogNodes() {
   );
 }
 
-/** @param {Child} nodes */
-function show(nodes) {
-  const entries = [
-    entry(href("principals"), "principal", "Principals"),
-    entry(href("principal-roles"), "role", "Principal roles"),
-    entry(href("audit"), "audit", "Audit trail"),
-  ].map((each) => h("li", h("div", each)));
-  keepingFocus(() => [fill(catalogs, nodes), fill(manage, entries)]);
-}
-
-const showWhenListed = latestOnly(show);
+const showWhenListed = latestOnly((/** @type {Child} */ nodes) => {
+  keepingFocus(() => fill(catalogs, nodes));
+  markCurrent();
+});
 const draw = () => showWhenListed(catalogNodes());
 
 /** @param {Place} place to open the branches down to, and to list anew */
@@ -91,6 +96,7 @@ export function showInTree({ catalog, namespace }) {
   for (let depth = 0; depth <= namespace.length; depth++)
     opened.add(placeHref({ catalog, namespace: namespace.slice(0, depth) }));
   listings.delete(catalog && placeHref({ catalog, namespace }));
+  markCurrent();
   draw();
 }
 

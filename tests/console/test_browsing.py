@@ -137,7 +137,10 @@ def test_html_in_names_and_properties_stays_text(page, server, api, file_root):
     shows("Version 1", 1)
     page.keyboard.press("Control+k")
     page.keyboard.type("&lt;")
-    follow(page.get_by_role("dialog"), f"{namespace}.{name} {HTML}")
+    expect(page.get_by_role("dialog").get_by_role("link")).to_have_text(
+        [f"{namespace}.{name}{HTML}"]
+    )
+    page.keyboard.press("Enter")
     expect(page.get_by_role("heading", level=1)).to_have_text(name)
     shows("Properties", 2)
     open_tab(page, "Schema")
