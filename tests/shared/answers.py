@@ -63,15 +63,16 @@ def validator(file: str, reference: str):
         schemas["PrimitiveTypeValue"] = {"anyOf": schemas["PrimitiveTypeValue"]["oneOf"]}
         # Likewise "variant", which is both the file's VariantType and, as any string, a primitive.
         schemas["Type"] = {"anyOf": schemas["Type"]["oneOf"]}
-        # A partition value may be null, and Java sends it so.
-        partition = schemas["ContentFile"]["properties"]["partition"]
-        partition["items"] = {"anyOf": [{"type": "null"}, partition["items"]]}
         # In format version 1 a snapshot may name its manifests itself.
         schemas["Snapshot"]["required"].remove("manifest-list")
         schemas["Snapshot"]["anyOf"] = [
             {"required": ["manifest-list"]},
             {"required": ["manifests"]},
         ]
+    if "ContentFile" in schemas:
+        # A partition value may be null, and Java sends it so.
+        partition = schemas["ContentFile"]["properties"]["partition"]
+        partition["items"] = {"anyOf": [{"type": "null"}, partition["items"]]}
     return jsonschema_rs.Draft202012Validator(
         {"$ref": reference, "components": {"schemas": schemas}}
     )

@@ -15,6 +15,8 @@ PUBLISHED_AS = {
     "polaris-management-service.yml": "polaris-management.yaml",
 }
 NOT_APACHES = {
+    "GET /",
+    "GET /console/{folder}/{file}",
     "HEAD /api/catalog/v1/{prefix}/namespaces/{namespace}/tables/{table}/credentials",
     "POST /api/catalog/v1/aws/s3/sign",
     "POST /api/catalog/v1/aws/s3/delete",
