@@ -242,6 +242,7 @@ def test_a_version_1_snapshot_may_name_its_manifests_itself(root, name):
     manifest = made["metadata"]["location"] + "/metadata/old.avro"
     write_local(manifest, avro(ENTRY, [entry("file:///t", 0, shard) for shard in range(3)]))
     snapshot = {"snapshot-id": 1, "timestamp-ms": 1, "manifests": [manifest]}
+    snapshot["summary"] = {"operation": "append"}
     old = made["metadata"] | {"snapshots": [snapshot], "current-snapshot-id": 1}
     del old["refs"]
     file = made["metadata"]["location"] + "/metadata/old.metadata.json"
