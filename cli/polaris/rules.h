@@ -1,4 +1,4 @@
-/* What `kochab serve` does about each of Polaris's settings. docs/deploy.md lists the same. */
+/* What `kochab serve` does about each of Polaris's settings. docs/polaris.md lists the same. */
 #pragma once
 
 typedef enum {

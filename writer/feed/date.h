@@ -1,4 +1,4 @@
-/* Dates as feeds spell them. docs/feeds.md lists the forms. */
+/* Dates as feeds spell them. docs/ingest.md lists the forms. */
 #pragma once
 
 #include <stdbool.h>

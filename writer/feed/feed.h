@@ -1,4 +1,4 @@
-/* From a feed's URL or file to its entries. docs/feeds.md says how each field is read. */
+/* From a feed's URL or file to its entries. docs/ingest.md says how each field is read. */
 #pragma once
 
 #include "base/http.h"
