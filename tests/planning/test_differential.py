@@ -13,8 +13,9 @@ from tests.support.tables import create_namespace
 
 pytestmark = pytest.mark.jvm
 
-TABLES = int(os.environ.get("PLANNING_TABLES", "6"))
-SCANS = 120
+# One of each format version, and others for each database. Set more for a longer search.
+TABLES = int(os.environ.get("PLANNING_TABLES", "3"))
+SCANS = 200
 FIRST_SEED = {"sqlite": 0, "postgresql": 10_000}
 STATISTICS = ["column-sizes", "value-counts", "null-value-counts", "nan-value-counts"]
 STATISTICS += ["lower-bounds", "upper-bounds"]
