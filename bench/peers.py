@@ -14,6 +14,7 @@ from urllib.parse import urlsplit
 import requests
 
 from bench.lab import Lab
+from bench.report import progress
 from bench.workloads import Namespace
 from tests.support.admin import Admin
 from tests.support.api import Api
@@ -21,6 +22,7 @@ from tests.support.java import TARGET, class_path
 from tests.support.postgres import free_port
 from tests.support.program import KOCHAB
 
+Process = subprocess.Popen[bytes]
 REFERENCE_JARS = [
     "org.apache.iceberg:iceberg-aws:1.11.0",
     "org.apache.iceberg:iceberg-aws-bundle:1.11.0",
@@ -67,23 +69,26 @@ def _new_jdbc_url(lab: Lab) -> str:
 
 
 @contextmanager
-def _process(lab: Lab, command: list[str], env: dict[str, str]) -> Iterator[int]:
+def _process(lab: Lab, command: list[str], env: dict[str, str]) -> Iterator[Process]:
     env = os.environ | lab.minio.env | {"AWS_REGION": "us-east-1"} | env
     with (
-        (lab.folder() / "log").open("wb") as log,
+        (lab.folder() / "log").open("w+") as log,
         subprocess.Popen(
             command, env=env, stdin=subprocess.PIPE, stdout=log, stderr=log
         ) as process,
     ):
         try:
-            yield process.pid
+            yield process
         finally:
+            if process.poll() is not None:
+                log.seek(0)
+                progress(log.read()[-4000:])
             process.terminate()
 
 
-def _first(attempt: Callable[[], str]) -> str:
+def _first(process: Process, attempt: Callable[[], str]) -> str:
     deadline = time.monotonic() + 120
-    while time.monotonic() < deadline:
+    while process.poll() is None and time.monotonic() < deadline:
         with suppress(requests.RequestException):
             return attempt()
         time.sleep(0.005)
@@ -102,8 +107,8 @@ def polaris_like(lab: Lab, command: str, uri: str) -> Iterator[Peer]:
     }
     bucket = _new_bucket(lab)
     started = time.perf_counter()
-    with _process(lab, shlex.split(command), env) as pid:
-        root = _first(lambda: get_token(uri, f"root:{secret}"))
+    with _process(lab, shlex.split(command), env) as process:
+        root = _first(process, lambda: get_token(uri, f"root:{secret}"))
         start_seconds = time.perf_counter() - started
 
         admin = Admin(Api(uri.removesuffix("/api/catalog"), root))
@@ -111,14 +116,16 @@ def polaris_like(lab: Lab, command: str, uri: str) -> Iterator[Peer]:
         admin.create_catalog("bench", f"s3://{bucket}/w", storage=storage)
         grants = ["NAMESPACE_CREATE", "TABLE_CREATE", "TABLE_WRITE_DATA", "TABLE_WRITE_PROPERTIES"]
         user = admin.create_user(*grants, catalog="bench")
-        yield Peer(Namespace(uri, get_token(uri, user.credential), "bench"), pid, start_seconds)
+        yield Peer(
+            Namespace(uri, get_token(uri, user.credential), "bench"), process.pid, start_seconds
+        )
 
 
 @contextmanager
 def kochab(lab: Lab) -> Iterator[Peer]:
     address = f"127.0.0.1:{free_port()}"
     command = [str(KOCHAB), "serve", "--data-dir", str(lab.folder()), "--listen", address]
-    command += ["--health-listen", "127.0.0.1:0", "--database", lab.postgres.new_database()]
+    command += ["--health-listen", "127.0.0.1:0"]
     with polaris_like(lab, shlex.join(command), f"http://{address}/api/catalog") as peer:
         yield peer
 
@@ -135,9 +142,9 @@ def reference(lab: Lab) -> Iterator[Peer]:
     command += ["kochab.ReferenceServer", _new_jdbc_url(lab), f"s3://{_new_bucket(lab)}/w"]
     command += ["jdbc.user=kochab", "clients=16", "io-impl=org.apache.iceberg.aws.s3.S3FileIO"]
     command += [f"s3.endpoint={lab.minio.url}", "s3.path-style-access=true"]
-    with _process(lab, command, {}) as pid:
-        _first(lambda: requests.get(f"{uri}/v1/config", timeout=60).text)
-        yield Peer(Namespace(uri, None, None), pid)
+    with _process(lab, command, {}) as process:
+        _first(process, lambda: requests.get(f"{uri}/v1/config", timeout=60).text)
+        yield Peer(Namespace(uri, None, None), process.pid)
 
 
 @contextmanager

@@ -141,15 +141,12 @@ def wrk(url: str, headers: Mapping[str, str], clients: int, seconds: float, size
     )
 
 
-def warmed(measure: Measure, seconds: float) -> Result:
-    """Repeats until two rounds in a row set no record, then gives the middle of three more."""
-    best, flat = 0.0, 0
-    while flat < 2:
-        rate = measure(seconds).rate
-        flat = 0 if rate > 1.05 * best else flat + 1
-        best = max(best, rate)
-    return middle([measure(seconds) for _ in range(3)])
+def warm_up(measure: Measure, window: float) -> None:
+    """Runs until a window of so many seconds is at most 3% faster than the one before it."""
+    previous, rate = 0.0, measure(window).rate
+    while rate > 1.03 * previous:
+        previous, rate = rate, measure(window).rate
 
 
-def middle(results: Sequence[Result]) -> Result:
-    return sorted(results, key=lambda result: result.rate)[len(results) // 2]
+def middle_of_three(measure: Measure, seconds: float) -> Result:
+    return sorted((measure(seconds) for _ in range(3)), key=lambda result: result.rate)[1]

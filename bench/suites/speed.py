@@ -14,8 +14,11 @@ from pathlib import Path
 from bench import chart, peers
 from bench.lab import Lab, peak_memory_mb
 from bench.report import at_least, figure, print_table, progress
-from bench.traffic import Client, Result, drive, encode, middle, warmed
+from bench.traffic import Client, Result, drive, encode, middle_of_three, warm_up
 from bench.workloads import LARGE, SCHEMA, SMALL, Namespace, Table, append
+
+# A JVM compiles for a minute or so, and in a shorter window noise would hide its gains.
+JVM_WINDOW_SECONDS = 10
 
 
 @dataclass
@@ -122,6 +125,7 @@ def measure(
     name: str,
     server: AbstractContextManager[peers.Peer],
     options: argparse.Namespace,
+    window: float = JVM_WINDOW_SECONDS,
     floor_bucket: str | None = None,
 ) -> Figures:
     with server as peer:
@@ -129,12 +133,13 @@ def measure(
         figures = Figures(start_seconds=peer.start_seconds)
         for key in options.only:
             workload = WORKLOADS[key]
-            figures.results[key] = warmed(partial(workload.run, tables), options.seconds)
+            warm_up(partial(workload.run, tables), window)
+            figures.results[key] = middle_of_three(partial(workload.run, tables), options.seconds)
             progress(f"{name}, {key}: {figure(figures.results[key].rate)}/s")
             if floor_bucket and workload.floor:
                 writers, table = workload.floor
                 puts = partial(bare_puts, floor_bucket, tables.file_size(table(tables)), writers)
-                figures.floors[key] = middle([puts(options.seconds) for _ in range(3)])
+                figures.floors[key] = middle_of_three(puts, options.seconds)
         figures.memory_mb = peak_memory_mb(peer.pid) if peer.pid else None
     return figures
 
@@ -171,7 +176,7 @@ def report(figures: dict[str, Figures]) -> None:
 
 def run(options: argparse.Namespace, lab: Lab) -> None:
     figures = {
-        "Kochab": measure("Kochab", peers.kochab(lab), options, peers.public_bucket(lab)),
+        "Kochab": measure("Kochab", peers.kochab(lab), options, 1, peers.public_bucket(lab)),
         "Reference": measure("Reference", peers.reference(lab), options),
     }
     if options.peer:
