@@ -6,17 +6,17 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from bench.lab import Lab, peak_memory_mb
 from bench.report import at_least, at_most, figure, print_table
-from bench.traffic import middle
+from bench.traffic import middle_of_three
 from bench.workloads import SMALL, Namespace, Table
 from tests.support.crowd import Crowd, answer_on
 from tests.support.metrics import Metrics
 from tests.support.tables import eventually
 
 CLIENTS = 16
-ROUNDS = 3
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -63,12 +63,12 @@ def run(options: argparse.Namespace, lab: Lab) -> None:
         eventually(lambda: Metrics(server).sum("http_connections") == count)
 
     with Crowd(server) as crowd:
-        alone = middle([table.load(CLIENTS, options.seconds) for _ in range(ROUNDS)])
+        alone = middle_of_three(partial(table.load, CLIENTS), options.seconds)
         memory_alone = peak_memory_mb(server.process.pid)
         crowd.gather(options.connections)
         await_connections(options.connections)
         with dribbling(crowd):
-            beside = middle([table.load(CLIENTS, options.seconds) for _ in range(ROUNDS)])
+            beside = middle_of_three(partial(table.load, CLIENTS), options.seconds)
         memory = peak_memory_mb(server.process.pid)
 
         await_connections(options.connections)

@@ -22,7 +22,7 @@ from bench.workloads import LARGE, SMALL, Namespace, Table, append
 
 FEW = 1000
 PAGE = 100
-ROUNDS, CALLS = 5, 40
+ROUNDS, WRITES, READS = 9, 20, 300
 CACHE_MB = 64 * 1.048576
 Row = list[str | float]
 
@@ -48,16 +48,16 @@ class Crowded:
         return f"{self.namespace.tables}?pageSize={size}&pageToken={token}"
 
     def create(self) -> Client:
-        return self.namespace.creator(f"{random.getrandbits(48):012x}" for _ in range(CALLS))
+        return self.namespace.creator(f"{random.getrandbits(48):012x}" for _ in range(WRITES))
 
-    def load(self) -> Client:
-        for name in random.sample(self.names, CALLS):
+    def load(self, among: int | None = None) -> Client:
+        for name in random.choices(self.names[:among], k=READS):
             url = f"{self.namespace.tables}/{name}"
             body = yield encode("GET", url, self.namespace.headers)
             assert name.encode() in bytes(body)
 
     def page(self) -> Client:
-        for token in random.choices(self.tokens, k=CALLS):
+        for token in random.choices(self.tokens, k=READS):
             body = yield encode("GET", self._page(token, PAGE), self.namespace.headers)
             assert bytes(body).count(b'"name"') == PAGE
 
@@ -65,11 +65,13 @@ class Crowded:
 def many_tables(lab: Lab, database: str, count: int) -> Iterator[Row]:
     """The two servers take turns, so that both meet the same noise."""
     servers = [Crowded(lab, database, FEW), Crowded(lab, database, count)]
-    for title, client in [
+    clients: list[tuple[str, Callable[[Crowded], Client]]] = [
         ("Create a table", Crowded.create),
-        ("Load any table", Crowded.load),
+        ("Load one of 100 tables in use", lambda server: server.load(100)),
+        ("Load any table, of which the cache holds a part", Crowded.load),
         (f"List a page of {PAGE}", Crowded.page),
-    ]:
+    ]
+    for title, client in clients:
         rounds = [
             [drive(server.namespace.tables, [client(server)], 60).p50_ms for server in servers]
             for _ in range(ROUNDS)
@@ -88,7 +90,7 @@ def commit_floor_ms(folder: Path, size: int) -> float:
         listener.accept()[0] as receiver,
         ThreadPoolExecutor(1) as reader,
     ):
-        for number in range(CALLS):
+        for number in range(WRITES):
             started = time.perf_counter()
             hashlib.sha256(content).digest()
             with (folder / str(number)).open("wb", buffering=0) as file:
@@ -115,6 +117,11 @@ def meanwhile(*jobs: Callable[[], object]) -> Iterator[None]:
         assert process.exitcode == 0
 
 
+def p99_ms(table: Table) -> dict[int, float]:
+    """Of loads, by the number of clients."""
+    return {n: statistics.median(table.load(n, 1).p99_ms for _ in range(3)) for n in (16, 1)}
+
+
 def many_snapshots(lab: Lab, database: str) -> Iterator[Row]:
     server = lab.kochab(database=database, s3=False)
     namespace = Namespace(server.uri, server.token(), "default")
@@ -132,16 +139,17 @@ def many_snapshots(lab: Lab, database: str) -> Iterator[Row]:
         at_most(commit / floor, 2),
     ]
 
-    def p99_ms(clients: int) -> float:
-        return statistics.median(small.load(clients, 1).p99_ms for _ in range(3))
-
-    quiet = {clients: p99_ms(clients) for clients in (16, 1)}
-    loads = partial(drive, large.url, [large.loader()], 8)
-    with meanwhile(loads, partial(drive, large.url, [large.appender()], 8)):
-        busy = {clients: p99_ms(clients) for clients in quiet}
-    for clients, calm in quiet.items():
-        title = f"Load a small table beside it, {clients} at a time, p99"
-        yield [title, "no other load", calm, busy[clients], at_most(busy[clients] / calm, 3)]
+    # The same traffic at another server shows how much of the delay is that of sharing cores.
+    other = lab.kochab(database=database, s3=False)
+    elsewhere = Table(Namespace(other.uri, other.token(), "default"), LARGE)
+    quiet = p99_ms(small)
+    for place, table in [("beside it", large), ("with that traffic at another server", elsewhere)]:
+        jobs = (partial(drive, table.url, [job()], 8) for job in (table.loader, table.appender))
+        with meanwhile(*jobs):
+            busy = p99_ms(small)
+        for clients, calm in quiet.items():
+            title = f"Load a small table {place}, {clients} at a time, p99"
+            yield [title, "no other load", calm, busy[clients], at_most(busy[clients] / calm, 3)]
 
     # In flight: the state that is being loaded, and a commit's old and new ones.
     allowed = idle_mb + CACHE_MB + 3 * size / 1e6
