@@ -4,7 +4,7 @@
 #include "catalog/idempotency.h"
 #include "catalog/login.h"
 #include "iceberg/codec.h"
-#include "server/iceberg_routes.h"
+#include "server/routes/iceberg.h"
 #include "server/url.h"
 
 #define MAX_JSON_VALUES 1000000

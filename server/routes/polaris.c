@@ -2,7 +2,7 @@
 #include "catalog/generic_tables.h"
 #include "catalog/policy/attachments.h"
 #include "catalog/policy/policies.h"
-#include "server/iceberg_routes.h"
+#include "server/routes/iceberg.h"
 
 static Reply *create_generic(Request *request, GError **error)
 {

@@ -1,4 +1,4 @@
-#include "server/oauth.h"
+#include "server/routes/oauth.h"
 
 #include <arpa/inet.h>
 

@@ -1,4 +1,4 @@
-#include "server/iceberg_routes.h"
+#include "server/routes/iceberg.h"
 
 #include "base/digest.h"
 #include "catalog/config.h"
@@ -7,8 +7,8 @@
 #include "catalog/notifications.h"
 #include "catalog/table_access.h"
 #include "catalog/tables.h"
-#include "server/oauth.h"
-#include "server/signing.h"
+#include "server/routes/oauth.h"
+#include "server/routes/signing.h"
 #include "server/url.h"
 
 const char *namespace_of(const Request *request)

@@ -1,7 +1,7 @@
 /* What a caller can reach, and who can reach a table. */
 #include "catalog/admin/reach.h"
 #include "catalog/search.h"
-#include "server/iceberg_routes.h"
+#include "server/routes/iceberg.h"
 
 static Reply *own_catalogs(Request *request, GError **error)
 {

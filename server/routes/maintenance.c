@@ -1,7 +1,7 @@
 /* Expiry, orphan removal, and the jobs that do them. */
 #include "catalog/jobs/jobs.h"
 #include "catalog/jobs/queue.h"
-#include "server/iceberg_routes.h"
+#include "server/routes/iceberg.h"
 
 static Reply *start(Request *request, const char *kind, GError **error)
 {

@@ -5,7 +5,7 @@
 #include "catalog/care/history.h"
 #include "catalog/care/refs.h"
 #include "catalog/care/undrop.h"
-#include "server/iceberg_routes.h"
+#include "server/routes/iceberg.h"
 
 #define USUAL_PAGE_SIZE 100
 #define MAX_PAGE_SIZE 1000

@@ -1,7 +1,7 @@
 /* The specification's scan planning, and our own routes that explain a plan. */
 #include "catalog/planning/explorer.h"
 #include "catalog/planning/plans.h"
-#include "server/iceberg_routes.h"
+#include "server/routes/iceberg.h"
 
 static PlanClient client_of(const Request *request)
 {

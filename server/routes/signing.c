@@ -1,4 +1,4 @@
-#include "server/signing.h"
+#include "server/routes/signing.h"
 
 #include "catalog/table_access.h"
 
