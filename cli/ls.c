@@ -1,7 +1,7 @@
 #include "base/dotted.h"
-#include "cli/care/dropped.h"
 #include "cli/command.h"
 #include "cli/output.h"
+#include "cli/table/dropped.h"
 
 typedef struct {
     Session *session;

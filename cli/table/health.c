@@ -1,6 +1,6 @@
 #include "cli/output.h"
 #include "cli/session.h"
-#include "cli/table.h"
+#include "cli/table/table.h"
 
 static void print_measures(const json_t *health)
 {

@@ -11,7 +11,7 @@
 #include "cli/data_dir.h"
 #include "cli/database.h"
 #include "cli/root_credentials.h"
-#include "cli/serve_settings.h"
+#include "cli/serve/settings.h"
 #include "maintenance/workers.h"
 
 /* Each connection is a descriptor and a thread, and glibc would give most threads an arena. */

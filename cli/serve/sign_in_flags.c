@@ -1,4 +1,4 @@
-#include "cli/sign_in_flags.h"
+#include "cli/serve/sign_in_flags.h"
 
 #include <errno.h>
 #include <unistd.h>

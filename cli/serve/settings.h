@@ -1,8 +1,8 @@
 /* The settings of `kochab serve`, read from flags and the environment, and checked. */
 #pragma once
 
-#include "cli/audit_flags.h"
-#include "cli/sign_in_flags.h"
+#include "cli/serve/audit_flags.h"
+#include "cli/serve/sign_in_flags.h"
 #include "server/server.h"
 
 typedef struct {

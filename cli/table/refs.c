@@ -1,10 +1,10 @@
 /* The verbs that move a ref: rollback, tag and branch. */
 #include "base/clock.h"
 #include "base/human.h"
-#include "cli/care/snapshots.h"
 #include "cli/output.h"
 #include "cli/session.h"
-#include "cli/table.h"
+#include "cli/table/snapshots.h"
+#include "cli/table/table.h"
 
 static void print_moved(const json_t *answer, const char *key, const char *heading)
 {

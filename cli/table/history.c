@@ -1,8 +1,8 @@
 #include "base/human.h"
-#include "cli/care/snapshots.h"
 #include "cli/output.h"
 #include "cli/session.h"
-#include "cli/table.h"
+#include "cli/table/snapshots.h"
+#include "cli/table/table.h"
 
 #define USUAL_LIMIT 50
 #define PAGE_SIZE 1000

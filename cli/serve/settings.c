@@ -1,4 +1,4 @@
-#include "cli/serve_settings.h"
+#include "cli/serve/settings.h"
 #include "base/log.h"
 
 #include "base/clock.h"

@@ -2,7 +2,7 @@
 #include "base/human.h"
 #include "cli/output.h"
 #include "cli/session.h"
-#include "cli/table.h"
+#include "cli/table/table.h"
 
 #define PAGE_SIZE "1000"
 

@@ -1,4 +1,4 @@
-#include "cli/care/snapshots.h"
+#include "cli/table/snapshots.h"
 
 #include "base/human.h"
 #include "cli/output.h"

@@ -1,4 +1,4 @@
-#include "cli/audit_flags.h"
+#include "cli/serve/audit_flags.h"
 
 #include "cli/data_dir.h"
 #include "maintenance/cloud_event.h"

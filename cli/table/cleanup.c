@@ -3,7 +3,7 @@
 #include "base/human.h"
 #include "cli/job_view.h"
 #include "cli/output.h"
-#include "cli/table.h"
+#include "cli/table/table.h"
 
 typedef struct {
     char *older_than;

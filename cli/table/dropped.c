@@ -1,11 +1,11 @@
 /* The verbs for a dropped table: undrop and purge. */
-#include "cli/care/dropped.h"
+#include "cli/table/dropped.h"
 
 #include "base/dotted.h"
 #include "base/human.h"
-#include "cli/care/snapshots.h"
 #include "cli/output.h"
-#include "cli/table.h"
+#include "cli/table/snapshots.h"
+#include "cli/table/table.h"
 
 json_t *fetch_dropped(Session *session, const json_t *namespace, const char *name, GError **error)
 {

@@ -1,8 +1,0 @@
-sources += files(
-  'adopt.c',
-  'dropped.c',
-  'health.c',
-  'history.c',
-  'refs.c',
-  'snapshots.c',
-)
