@@ -1,8 +1,9 @@
 sources += files(
   'attempt.c',
-  'audit_retention.c',
-  'audit_workers.c',
-  'cloud_event.c',
+  'audit/cloud_event.c',
+  'audit/retention.c',
+  'audit/webhook.c',
+  'audit/workers.c',
   'expiry.c',
   'job.c',
   'orphans.c',
@@ -10,7 +11,6 @@ sources += files(
   'purge.c',
   'removal.c',
   'sweep.c',
-  'webhook.c',
   'workers.c',
 )
 subdir('check')

@@ -1,7 +1,7 @@
 #include "cli/serve/audit_flags.h"
 
 #include "cli/data_dir.h"
-#include "maintenance/cloud_event.h"
+#include "maintenance/audit/cloud_event.h"
 
 #define SECRET_FILE "webhook-secret"
 

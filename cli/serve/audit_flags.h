@@ -1,7 +1,7 @@
 /* The flags of `kochab serve` for the audit trail and its webhook. */
 #pragma once
 
-#include "maintenance/audit_workers.h"
+#include "maintenance/audit/workers.h"
 
 typedef struct {
     char *retention_text;

@@ -1,4 +1,4 @@
-#include "maintenance/audit_workers.h"
+#include "maintenance/audit/workers.h"
 
 #include "base/clock.h"
 #include "base/log.h"

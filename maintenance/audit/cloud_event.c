@@ -1,4 +1,4 @@
-#include "maintenance/cloud_event.h"
+#include "maintenance/audit/cloud_event.h"
 
 #include "base/human.h"
 #include "catalog/audit/event.h"

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "catalog/service.h"
-#include "maintenance/audit_retention.h"
-#include "maintenance/webhook.h"
+#include "maintenance/audit/retention.h"
+#include "maintenance/audit/webhook.h"
 
 typedef struct AuditWorkers AuditWorkers;
 

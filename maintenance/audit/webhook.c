@@ -1,8 +1,8 @@
-#include "maintenance/webhook.h"
+#include "maintenance/audit/webhook.h"
 
 #include "catalog/audit/event.h"
 #include "db/serial.h"
-#include "maintenance/cloud_event.h"
+#include "maintenance/audit/cloud_event.h"
 
 #define ROUND_CHANGES 500
 /* No send starts after this, so the last one ends well within the lease. */

@@ -1,4 +1,4 @@
-#include "maintenance/audit_retention.h"
+#include "maintenance/audit/retention.h"
 
 #include "base/clock.h"
 #include "catalog/audit/event.h"
