@@ -5,7 +5,7 @@
 #include "base/metrics.h"
 #include "catalog/attempt_claims.h"
 #include "catalog/delegation.h"
-#include "catalog/deletion.h"
+#include "catalog/deletion/deleter.h"
 #include "catalog/idempotency.h"
 #include "catalog/namespaces.h"
 

@@ -2,10 +2,10 @@
 
 #include "base/clock.h"
 #include "base/human.h"
-#include "catalog/care/page_key.h"
 #include "catalog/care/timeline.h"
-#include "catalog/deletion.h"
+#include "catalog/deletion/deleter.h"
 #include "catalog/jobs/queue.h"
+#include "catalog/paging.h"
 
 enum {
     NAMESPACE,

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/human.h"
 #include "catalog/care/cures.h"
-#include "catalog/deletion.h"
+#include "catalog/deletion/deleter.h"
 #include "iceberg/metadata/lineage.h"
 
 #define MAX_SNAPSHOTS 500

@@ -1,8 +1,8 @@
 #include "catalog/care/history.h"
 
 #include "base/clock.h"
-#include "catalog/care/page_key.h"
 #include "catalog/care/timeline.h"
+#include "catalog/paging.h"
 #include "catalog/table_fetch.h"
 #include "iceberg/metadata/moment.h"
 #include "iceberg/metadata/snapshot.h"

@@ -6,7 +6,6 @@ sources += files(
   'findings.c',
   'health.c',
   'history.c',
-  'page_key.c',
   'presence.c',
   'refs.c',
   'timeline.c',

@@ -1,6 +1,6 @@
 #include "base/clock.h"
-#include "catalog/care/page_key.h"
 #include "catalog/jobs/jobs.h"
+#include "catalog/paging.h"
 
 #define DEFAULT_PAGE_SIZE 100
 #define MAX_PAGE_SIZE 1000

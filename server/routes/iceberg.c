@@ -1,7 +1,7 @@
 #include "server/routes/iceberg.h"
 
 #include "base/digest.h"
-#include "catalog/config.h"
+#include "catalog/client_config.h"
 #include "catalog/idempotency.h"
 #include "catalog/namespaces.h"
 #include "catalog/notifications.h"

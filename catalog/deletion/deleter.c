@@ -1,4 +1,4 @@
-#include "catalog/deletion.h"
+#include "catalog/deletion/deleter.h"
 
 #include "base/log.h"
 #include "catalog/deletion/file_queue.h"

@@ -1,4 +1,4 @@
-#include "catalog/care/page_key.h"
+#include "catalog/paging.h"
 
 json_t *page_key_token(const PageKey *key)
 {

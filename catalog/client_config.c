@@ -1,4 +1,4 @@
-#include "catalog/config.h"
+#include "catalog/client_config.h"
 
 #include "catalog/bootstrap.h"
 #include "catalog/delegation.h"
