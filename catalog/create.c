@@ -4,9 +4,9 @@
  */
 #include "base/clock.h"
 #include "base/random.h"
+#include "catalog/commit/registration.h"
 #include "catalog/delegation.h"
 #include "catalog/placement.h"
-#include "catalog/registration.h"
 #include "catalog/tables.h"
 #include "iceberg/metadata/change.h"
 

@@ -1,6 +1,6 @@
 #include "catalog/generic_tables.h"
 
-#include "catalog/claims.h"
+#include "catalog/claims/claims.h"
 #include "catalog/placement.h"
 
 static json_t *describe(const Entity *table)

@@ -1,7 +1,7 @@
 #include "catalog/notifications.h"
 
+#include "catalog/commit/registration.h"
 #include "catalog/placement.h"
-#include "catalog/registration.h"
 #include "catalog/tables.h"
 
 /* In the table's config. */

@@ -7,7 +7,7 @@
 #include "auth/throttle.h"
 #include "catalog/access.h"
 #include "catalog/audit/queue.h"
-#include "catalog/commit_queue.h"
+#include "catalog/commit/queue.h"
 #include "catalog/features.h"
 #include "catalog/metadata_cache.h"
 #include "storage/local_roots.h"

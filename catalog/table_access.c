@@ -1,6 +1,6 @@
 #include "catalog/table_access.h"
 
-#include "catalog/claims.h"
+#include "catalog/claims/claims.h"
 #include "catalog/delegation.h"
 #include "catalog/metadata_file.h"
 #include "storage/s3/signer.h"

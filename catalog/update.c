@@ -1,6 +1,6 @@
 /* Commits of requirements and updates: to one table or view, or to several tables at once. */
 #include "base/clock.h"
-#include "catalog/attempt_claims.h"
+#include "catalog/commit/attempt_claims.h"
 #include "catalog/placement.h"
 #include "catalog/tables.h"
 #include "iceberg/metadata/change.h"

@@ -1,7 +1,7 @@
 #include "maintenance/removal.h"
 
 #include "base/clock.h"
-#include "catalog/commit.h"
+#include "catalog/commit/commit.h"
 #include "catalog/jobs/grace.h"
 #include "iceberg/metadata/change.h"
 #include "iceberg/metadata/snapshot.h"

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "catalog/care/timeline.h"
-#include "catalog/commit.h"
+#include "catalog/commit/commit.h"
 #include "catalog/table_fetch.h"
 #include "iceberg/metadata/change.h"
 #include "iceberg/metadata/collection.h"

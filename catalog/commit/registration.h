@@ -1,7 +1,7 @@
 /* Pointing a table or view at a metadata file that someone else wrote. */
 #pragma once
 
-#include "catalog/commit.h"
+#include "catalog/commit/commit.h"
 
 /*
  * The rest of a `prepare` that has authorized its caller: reads the file that the request's

@@ -1,4 +1,4 @@
-#include "catalog/attempt_claims.h"
+#include "catalog/commit/attempt_claims.h"
 
 #include "catalog/placement.h"
 #include "storage/s3/policy.h"

@@ -1,9 +1,9 @@
-#include "catalog/commit.h"
+#include "catalog/commit/commit.h"
 
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/metrics.h"
-#include "catalog/attempt_claims.h"
+#include "catalog/commit/attempt_claims.h"
 #include "catalog/delegation.h"
 #include "catalog/deletion/deleter.h"
 #include "catalog/idempotency.h"

@@ -1,4 +1,4 @@
-#include "catalog/claims.h"
+#include "catalog/claims/claims.h"
 
 #include "base/clock.h"
 #include "storage/s3/sts.h"

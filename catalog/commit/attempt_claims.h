@@ -1,7 +1,7 @@
 /* Which folders a commit claims for its table, and whether it may. */
 #pragma once
 
-#include "catalog/commit.h"
+#include "catalog/commit/commit.h"
 
 /* Fails with ERR_FORBIDDEN unless the table could use the folder if nobody else held it. */
 bool attempt_check_placement(const Attempt *attempt, const Location *folder, GError **error);

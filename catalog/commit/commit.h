@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "catalog/claims.h"
+#include "catalog/claims/claims.h"
 #include "catalog/metadata_file.h"
 #include "catalog/table_state.h"
 

@@ -1,6 +1,6 @@
-#include "catalog/registration.h"
+#include "catalog/commit/registration.h"
 
-#include "catalog/attempt_claims.h"
+#include "catalog/commit/attempt_claims.h"
 #include "catalog/placement.h"
 #include "catalog/reachable.h"
 

@@ -1,4 +1,4 @@
-#include "catalog/commit_queue.h"
+#include "catalog/commit/queue.h"
 
 #include "base/clock.h"
 #include "base/lock.h"
