@@ -176,7 +176,7 @@ bool db_send_queue(DbConn *conn, GError **error)
 
     for (guint i = 0; !done && i < conn->queue->len; i++)
         if (batch[i].rows)
-            g_clear_pointer(batch[i].rows, db_rows_free);
+            g_clear_pointer(batch[i].rows, db_rows_unref);
     g_array_set_size(conn->queue, 0);
     g_string_chunk_clear(conn->text);
     /* A failed transaction must not go on: what remains of it would commit without its start. */

@@ -47,7 +47,7 @@ DbRows *db_read_foreign_postgres(const char *url, const char *sql, GError **erro
         return NULL;
 
     if (!postgres_driver.run(session, batch, G_N_ELEMENTS(batch), error))
-        g_clear_pointer(&rows, db_rows_free);
+        g_clear_pointer(&rows, db_rows_unref);
     postgres_driver.disconnect(session);
     return rows;
 }

@@ -34,7 +34,7 @@ DbRows *db_rows_ref(DbRows *rows)
     return g_atomic_rc_box_acquire(rows);
 }
 
-void db_rows_free(DbRows *rows)
+void db_rows_unref(DbRows *rows)
 {
     g_atomic_rc_box_release_full(rows, rows_clear);
 }

@@ -7,8 +7,8 @@
 typedef struct DbRows DbRows;
 
 DbRows *db_rows_ref(DbRows *rows);
-void db_rows_free(DbRows *rows);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(DbRows, db_rows_free)
+void db_rows_unref(DbRows *rows);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DbRows, db_rows_unref)
 
 size_t db_row_count(const DbRows *rows);
 

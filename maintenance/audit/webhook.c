@@ -26,7 +26,7 @@ typedef struct {
 
 static void round_clear(Round *round)
 {
-    g_clear_pointer(&round->changes, db_rows_free);
+    g_clear_pointer(&round->changes, db_rows_unref);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Round, round_clear)
 
