@@ -19,7 +19,6 @@ void log_line(const char *level, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 #define log_info(...) log_line("INFO", __VA_ARGS__)
 #define log_warning(...) log_line("WARN", __VA_ARGS__)
-#define log_error(...) log_line("ERROR", __VA_ARGS__)
 
 typedef struct {
     const char *id;

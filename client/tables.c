@@ -89,7 +89,7 @@ json_t *rest_load_config(RestClient *client, const TableName *name, bool with_ke
     return config;
 }
 
-Metadata *rest_load_table(RestClient *client, const TableName *name, GError **error)
+static Metadata *load_table(RestClient *client, const TableName *name, GError **error)
 {
     g_autoptr(json_t) answer = call_table(client, "GET", name, NULL, error);
     json_t *metadata = NULL;
@@ -147,17 +147,17 @@ Metadata *rest_ensure_table(RestClient *client, const TableName *name, json_t *s
         return NULL;
 
     g_autoptr(GError) cause = NULL;
-    Metadata *metadata = rest_load_table(client, name, &cause);
+    Metadata *metadata = load_table(client, name, &cause);
     if (is_absent(cause)) {
         g_autofree char *path = g_strconcat(namespace, "/tables", NULL);
         g_autoptr(json_t) body = json_pack("{sssO}", "name", name->name, "schema", schema);
 
         g_clear_error(&cause);
         if (create_in(client, name->namespace, path, body, &cause))
-            return rest_load_table(client, name, error);
+            return load_table(client, name, error);
         /* If this finds no table, the reason why none was made is the one to report. */
         if (is_taken(cause) || error_is(cause, ERR_OUTCOME_UNKNOWN))
-            metadata = rest_load_table(client, name, NULL);
+            metadata = load_table(client, name, NULL);
     }
     if (!metadata)
         g_propagate_error(error, g_steal_pointer(&cause));

@@ -17,8 +17,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TableName, table_name_free)
 /* A new string, "namespaces/a/tables/t", for rest_call(). */
 char *rest_table_path(RestClient *client, const TableName *name, GError **error);
 
-Metadata *rest_load_table(RestClient *client, const TableName *name, GError **error);
-
 /* Loads the table for a new object with its storage settings, and any keys that are vended. */
 json_t *rest_load_config(RestClient *client, const TableName *name, bool with_keys, GError **error);
 

@@ -26,7 +26,7 @@ json_t *columns_default_schema(void)
     return json_pack("{sssiso}", "type", "struct", "schema-id", 0, "fields", fields);
 }
 
-bool type_is_nanoseconds(TypeId type)
+static bool type_is_nanoseconds(TypeId type)
 {
     return type == TYPE_TIMESTAMP_NS || type == TYPE_TIMESTAMPTZ_NS;
 }

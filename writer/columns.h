@@ -70,5 +70,3 @@ bool layout_fill(const Layout *layout, const Feed *feed, const FeedEntry *entry,
 
 /* A null in a required column is ERR_UNSUPPORTED. */
 bool layout_check_required(const Layout *layout, const Row *row, GError **error);
-
-bool type_is_nanoseconds(TypeId type);
