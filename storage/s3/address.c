@@ -32,7 +32,7 @@ const char *region_partition(const char *region)
     return g_str_has_prefix(region, "us-gov-") ? "aws-us-gov" : "aws";
 }
 
-char *origin_of(GUri *url)
+char *url_origin(GUri *url)
 {
     const char *scheme = g_uri_get_scheme(url);
     bool secure = g_str_equal(scheme, "https");
@@ -54,7 +54,7 @@ bool address_of_service(const char *service, const char *endpoint, const char *r
     const char *domain = g_str_has_prefix(region, "cn-") ? "amazonaws.com.cn" : "amazonaws.com";
     g_autofree char *own = g_strdup_printf("https://%s.%s.%s", service, region, domain);
     g_autoptr(GUri) url = g_uri_parse(endpoint ?: own, G_URI_FLAGS_NONE, NULL);
-    address->origin = url ? origin_of(url) : NULL;
+    address->origin = url ? url_origin(url) : NULL;
     if (!address->origin)
         return fail(error, ERR_BAD_REQUEST, "The %s endpoint is not an http or https URL", service);
 

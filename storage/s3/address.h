@@ -12,7 +12,7 @@ void address_clear(Address *address);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Address, address_clear)
 
 /* The origin of a parsed http or https URL, as a new string; NULL if it is not such a URL. */
-char *origin_of(GUri *url);
+char *url_origin(GUri *url);
 
 /* The service at `endpoint`, or if that is NULL at AWS's own address in the region. */
 bool address_of_service(const char *service, const char *endpoint, const char *region,

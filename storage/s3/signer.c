@@ -47,7 +47,7 @@ static bool read_uri(SignRequest *request, const char *text, GError **error)
 {
     g_autoptr(GUri) url = g_uri_parse(text, G_URI_FLAGS_ENCODED, NULL);
 
-    request->origin = url ? origin_of(url) : NULL;
+    request->origin = url ? url_origin(url) : NULL;
     request->path = request->origin
                         ? sign_request_decode(*g_uri_get_path(url) ? g_uri_get_path(url) : "/")
                         : NULL;
