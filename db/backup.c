@@ -4,6 +4,7 @@
 
 #include "base/json.h"
 #include "db/driver.h"
+#include "db/migrations.h"
 #include "db/tables.h"
 
 typedef struct {

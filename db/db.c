@@ -3,6 +3,7 @@
 #include "base/lock.h"
 #include "base/metrics.h"
 #include "db/driver.h"
+#include "db/migrations.h"
 #include "db/shared_reads.h"
 
 #define POOL_SIZE 16

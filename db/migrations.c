@@ -9,7 +9,7 @@
  */
 #include <stdio.h>
 
-#include "db/driver.h"
+#include "db/migrations.h"
 
 static const char *const first_schema[] = {
     /*

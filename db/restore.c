@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "db/backup.h"
 #include "db/driver.h"
+#include "db/migrations.h"
 #include "db/serial.h"
 #include "db/tables.h"
 

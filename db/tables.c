@@ -1,6 +1,7 @@
 #include "db/tables.h"
 
 #include "db/driver.h"
+#include "db/migrations.h"
 
 static void table_free(void *data)
 {
