@@ -1,26 +1,19 @@
 #include "catalog/listing.h"
 
-#define MAX_PAGE_SIZE 10000
+#define MAX_NAMES_IN_PAGE 10000
 
 static const Paging unpaged = { 0 };
 
 /* A client that does not ask for pages would not fetch the second, so no maximum applies to it. */
-static bool read_size(const Warehouse *warehouse, const Paging *paging, int64_t *size,
+static bool read_size(const Warehouse *warehouse, const Paging *paging, size_t *size,
                       GError **error)
 {
     int64_t configured = feature_max_page_size(&warehouse->service->settings.features,
                                                warehouse->entity->properties);
-    int64_t most = MIN(configured, MAX_PAGE_SIZE);
+    size_t most = (size_t)MIN(configured, MAX_NAMES_IN_PAGE);
 
     *size = paging->token ? most : INT32_MAX;
-    if (!paging->size)
-        return true;
-
-    gint64 asked = 0;
-    if (!g_ascii_string_to_signed(paging->size, 10, 1, INT64_MAX, &asked, NULL))
-        return fail(error, ERR_BAD_REQUEST, "pageSize must be a positive integer");
-    *size = MIN(asked, most);
-    return true;
+    return paging_read_size(paging, most, size, error);
 }
 
 /* A token is the last name given, in base64 with the letters that are safe in a URL. */
@@ -40,8 +33,10 @@ static char *name_in_token(const char *token, GError **error)
     g_autofree guchar *bytes = g_base64_decode(base64, &length);
     g_autofree char *name = g_strndup((const char *)bytes, length);
     g_autofree char *canonical = token_for(name);
-    if (!g_utf8_validate(name, -1, NULL) || !g_str_equal(canonical, token ? token : ""))
-        return fail_null(error, ERR_BAD_REQUEST, "pageToken is not one that this server gave");
+    if (!g_utf8_validate(name, -1, NULL) || !g_str_equal(canonical, token ? token : "")) {
+        fail_page_token(error);
+        return NULL;
+    }
     return g_steal_pointer(&name);
 }
 
@@ -80,7 +75,7 @@ json_t *list_children_with(Call *call, const char *namespace, EntityKind kind, c
         paging = &unpaged;
 
     g_autofree char *after = name_in_token(paging->token, error);
-    int64_t size = 0;
+    size_t size = 0;
     if (!after || !read_size(at->warehouse, paging, &size, error))
         return NULL;
 
@@ -91,8 +86,8 @@ json_t *list_children_with(Call *call, const char *namespace, EntityKind kind, c
                  "SELECT name FROM entity WHERE parent_id = $1 AND name_class = $2 AND name > $3"
                  " AND kind = $4 AND ($6 IS NULL OR config = $6) ORDER BY name LIMIT $5",
                  db_int(resolved_parent(at)->id), db_text(kinds[kind].name_class), db_text(after),
-                 db_text(kinds[kind].name), db_int(size + 1), db_text(wanted));
-    return rows ? page_to_json(rows, (size_t)size, namespace, kind) : NULL;
+                 db_text(kinds[kind].name), db_int((int64_t)size + 1), db_text(wanted));
+    return rows ? page_to_json(rows, size, namespace, kind) : NULL;
 }
 
 json_t *list_children(Call *call, const char *namespace, EntityKind kind, const Paging *paging,

@@ -1,17 +1,12 @@
 /* The names of an entity's children, in pages that cost the same wherever they start. */
 #pragma once
 
+#include "catalog/paging.h"
 #include "catalog/resolve.h"
-
-/* The query parameters as sent. With neither, the answer holds everything. */
-typedef struct {
-    const char *token;
-    const char *size;
-} Paging;
 
 /*
  * The answer to a list request: the children of `namespace` that are of `kind`, in byte order.
- * Namespaces may be listed under the empty namespace.
+ * Namespaces may be listed under the empty namespace. With no paging, it holds them all.
  */
 json_t *list_children(Call *call, const char *namespace, EntityKind kind, const Paging *paging,
                       GError **error);

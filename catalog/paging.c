@@ -1,5 +1,22 @@
 #include "catalog/paging.h"
 
+bool paging_read_size(const Paging *paging, size_t most, size_t *size, GError **error)
+{
+    gint64 asked = 0;
+
+    if (!paging->size)
+        return true;
+    if (!g_ascii_string_to_signed(paging->size, 10, 1, INT64_MAX, &asked, NULL))
+        return fail(error, ERR_BAD_REQUEST, "pageSize must be a positive integer");
+    *size = MIN((size_t)asked, most);
+    return true;
+}
+
+const char *paging_token(const Paging *paging)
+{
+    return paging->token && *paging->token ? paging->token : NULL;
+}
+
 json_t *page_key_token(const PageKey *key)
 {
     return json_sprintf("%" PRId64 "_%" PRId64, key->ms, key->id);
@@ -15,5 +32,5 @@ bool page_key_read(const char *token, PageKey *key, GError **error)
     return (g_strv_length(parts) == 2 &&
             g_ascii_string_to_signed(parts[0], 10, INT64_MIN, INT64_MAX, &key->ms, NULL) &&
             g_ascii_string_to_signed(parts[1], 10, INT64_MIN, INT64_MAX, &key->id, NULL)) ||
-           fail(error, ERR_BAD_REQUEST, "pageToken is not one that this server gave");
+           fail_page_token(error);
 }

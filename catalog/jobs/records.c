@@ -2,9 +2,6 @@
 #include "catalog/jobs/jobs.h"
 #include "catalog/paging.h"
 
-#define DEFAULT_PAGE_SIZE 100
-#define MAX_PAGE_SIZE 1000
-
 enum {
     JOB_ID,
     CATALOG_ID,
@@ -120,22 +117,6 @@ json_t *job_get(Call *call, const char *job_id, GError **error)
     return describe(rows, 0);
 }
 
-typedef struct {
-    PageKey after;
-    gint64 size;
-} Page;
-
-static bool read_page(const Paging *paging, Page *page, GError **error)
-{
-    page->size = DEFAULT_PAGE_SIZE;
-    if (paging->size &&
-        !g_ascii_string_to_signed(paging->size, 10, 1, INT64_MAX, &page->size, NULL))
-        return fail(error, ERR_BAD_REQUEST, "pageSize must be a positive integer");
-    page->size = MIN(page->size, MAX_PAGE_SIZE);
-    return page_key_read(paging->token && *paging->token ? paging->token : NULL, &page->after,
-                         error);
-}
-
 static json_t *describe_page(const DbRows *rows, size_t size)
 {
     json_t *jobs = json_array();
@@ -151,9 +132,13 @@ static json_t *describe_page(const DbRows *rows, size_t size)
 
 json_t *jobs_list(Call *call, const Identifier *id, const Paging *paging, GError **error)
 {
-    Page page;
-    g_autoptr(DbConn) conn =
-        read_page(paging, &page, error) ? db_connect(call->service->db, error) : NULL;
+    size_t size = USUAL_PAGE_SIZE;
+    PageKey after;
+    if (!paging_read_size(paging, MAX_PAGE_SIZE, &size, error) ||
+        !page_key_read(paging_token(paging), &after, error))
+        return NULL;
+
+    g_autoptr(DbConn) conn = db_connect(call->service->db, error);
     if (!conn)
         return NULL;
 
@@ -165,7 +150,7 @@ json_t *jobs_list(Call *call, const Identifier *id, const Paging *paging, GError
 
     g_autoptr(DbRows) rows =
         db_query(conn, error, id ? SELECT_PAGE("entity_id") : SELECT_PAGE("catalog_id"),
-                 db_int(id ? at->leaf->id : at->warehouse->entity->id), db_int(page.after.ms),
-                 db_int(page.after.id), db_int(page.size + 1));
-    return rows ? describe_page(rows, (size_t)page.size) : NULL;
+                 db_int(id ? at->leaf->id : at->warehouse->entity->id), db_int(after.ms),
+                 db_int(after.id), db_int((int64_t)size + 1));
+    return rows ? describe_page(rows, size) : NULL;
 }

@@ -8,9 +8,6 @@
 #include "iceberg/scan/explain.h"
 #include "iceberg/scan/filter_text.h"
 
-#define DEFAULT_PAGE_SIZE 100
-#define MAX_PAGE_SIZE 1000
-
 /* One page of manifests or of files, as it is filled. */
 typedef struct {
     Resolved *at;
@@ -39,16 +36,14 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Page, page_clear)
 /* A token is a Position, as one number. */
 static bool read_paging(Page *page, const ExplorerQuery *query, GError **error)
 {
-    const Paging *paging = &query->paging;
-    guint64 size = DEFAULT_PAGE_SIZE;
+    const char *text = paging_token(&query->paging);
     guint64 token = 0;
 
-    if (paging->size && !g_ascii_string_to_unsigned(paging->size, 10, 1, INT64_MAX, &size, NULL))
-        return fail(error, ERR_BAD_REQUEST, "pageSize must be a positive integer");
-    if (paging->token && *paging->token &&
-        !g_ascii_string_to_unsigned(paging->token, 10, 0, UINT64_MAX, &token, NULL))
-        return fail(error, ERR_BAD_REQUEST, "pageToken is not one that this server gave");
-    page->size = MIN(size, MAX_PAGE_SIZE);
+    page->size = USUAL_PAGE_SIZE;
+    if (!paging_read_size(&query->paging, MAX_PAGE_SIZE, &page->size, error))
+        return false;
+    if (text && !g_ascii_string_to_unsigned(text, 10, 0, UINT64_MAX, &token, NULL))
+        return fail_page_token(error);
     page->start = (Position){ (guint)token, (guint)(token >> 32) };
     page->shows_kept = !query->only || g_str_equal(query->only, "kept");
     page->shows_pruned = !query->only || g_str_equal(query->only, "pruned");
@@ -200,7 +195,7 @@ json_t *explore_kept_files(Call *call, const Identifier *id, const ExplorerQuery
                            GError **error)
 {
     g_auto(Page) page = { 0 };
-    bool is_first = !query->paging.token || !*query->paging.token;
+    bool is_first = !paging_token(&query->paging);
     if (!page_open(&page, call, id, query, error) || (is_first && !page_count(&page, error)))
         return NULL;
 

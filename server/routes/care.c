@@ -7,8 +7,6 @@
 #include "catalog/care/undrop.h"
 #include "server/routes/iceberg.h"
 
-#define USUAL_PAGE_SIZE 100
-#define MAX_PAGE_SIZE 1000
 #define USUAL_POINTS 500
 #define MAX_POINTS 5000
 
