@@ -70,11 +70,11 @@ static TableState *try_unregister(Call *call, const Identifier *id, GError **err
 
 TableState *table_unregister(Call *call, const Identifier *id, GError **error)
 {
-    TableState *state = try_unregister(call, id, error);
+    int tries_left = MAX_UNREGISTER_TRIES;
+    TableState *state;
 
-    for (int tries = 1; error_is(*error, ERR_STALE) && tries < MAX_UNREGISTER_TRIES; tries++) {
-        g_clear_error(error);
+    do
         state = try_unregister(call, id, error);
-    }
+    while (retry_if_stale(&tries_left, error));
     return state;
 }

@@ -127,6 +127,14 @@ Resolved *resolve_parent(Call *call, DbConn *conn, const char *namespace, Privil
                                                                          : NULL;
 }
 
+bool retry_if_stale(int *tries_left, GError **error)
+{
+    if (!error_is(*error, ERR_STALE) || --*tries_left == 0)
+        return false;
+    g_clear_error(error);
+    return true;
+}
+
 const Entity *resolved_parent(const Resolved *at)
 {
     return at->namespace ? at->namespace : at->warehouse->entity;

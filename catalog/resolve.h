@@ -46,5 +46,11 @@ Resolved *resolve_leaf(Call *call, DbConn *conn, EntityKind kind, const Identifi
 Resolved *resolve_parent(Call *call, DbConn *conn, const char *namespace, Privileges needs,
                          GError **error);
 
+/*
+ * The condition of a loop around an operation that resolves and may lose a race. Counts a try; if
+ * `*error` is ERR_STALE and tries are left, clears it and returns true.
+ */
+bool retry_if_stale(int *tries_left, GError **error);
+
 /* The namespace, or without one the catalog. */
 const Entity *resolved_parent(const Resolved *at);

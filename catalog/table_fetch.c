@@ -7,14 +7,14 @@
 Resolved *table_fetch(Call *call, const Identifier *id, Privileges needs, Metadata **metadata,
                       GError **error)
 {
-    for (int tries = 1;; tries++) {
+    int tries_left = MAX_TRIES;
+
+    do {
         g_autoptr(Resolved) at = resolve_leaf(call, NULL, KIND_TABLE, id, needs, error);
 
         *metadata = at ? metadata_file_load(at->warehouse, at->leaf, error) : NULL;
         if (*metadata)
             return g_steal_pointer(&at);
-        if (!error_is(*error, ERR_STALE) || tries == MAX_TRIES)
-            return NULL;
-        g_clear_error(error);
-    }
+    } while (retry_if_stale(&tries_left, error));
+    return NULL;
 }

@@ -1,3 +1,4 @@
+/* A table together with its state, for the operations that only read it. */
 #pragma once
 
 #include "catalog/resolve.h"

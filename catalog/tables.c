@@ -31,12 +31,12 @@ static TableState *try_load(Call *call, EntityKind kind, const Identifier *id, G
 
 TableState *table_get(Call *call, EntityKind kind, const Identifier *id, GError **error)
 {
-    TableState *state = try_load(call, kind, id, error);
+    int tries_left = MAX_LOAD_TRIES;
+    TableState *state;
 
-    for (int tries = 1; error_is(*error, ERR_STALE) && tries < MAX_LOAD_TRIES; tries++) {
-        g_clear_error(error);
+    do
         state = try_load(call, kind, id, error);
-    }
+    while (retry_if_stale(&tries_left, error));
     return state;
 }
 
