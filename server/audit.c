@@ -1,8 +1,5 @@
 #include "server/audit.h"
 
-#include "catalog/audit/search.h"
-#include "server/route.h"
-
 /* The placeholders that name an object. Where a path has several, the first here is its object. */
 static const struct {
     const char *placeholder;
@@ -43,15 +40,3 @@ void audit_refusal(const Request *request, const GError *error)
     AuditObject object = object_of(request);
     audit_note(call, AUDIT_REFUSAL, call->identity.principal_name, &object, error->message);
 }
-
-static Reply *search(Request *request, GError **error)
-{
-    return reply_json(200, audit_search(&request->call, request->query, error));
-}
-
-static const Route routes[] = {
-    { "GET", "/v1/audit", "READ_AUDIT", search },
-    { 0 },
-};
-
-const Api audit_api = { "/api/kochab", true, routes };

@@ -2,8 +2,6 @@
 
 #include "server/url.h"
 
-#define CATALOG_BASE "/api/catalog"
-
 const Api *const apis[] = { &iceberg_api,
                             &generic_table_api,
                             &policy_api,

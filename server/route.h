@@ -4,6 +4,9 @@
 #include "server/reply.h"
 #include "server/request.h"
 
+#define CATALOG_BASE "/api/catalog"
+#define KOCHAB_BASE "/api/kochab" /* of the routes that are in no specification but ours */
+
 /* Makes one catalog call. On failure it returns NULL, and leaves the error to the dispatcher. */
 typedef Reply *Handler(Request *request, GError **error);
 

@@ -131,4 +131,4 @@ static const Route routes[] = {
     { 0 },
 };
 
-const Api care_api = { "/api/kochab", true, routes };
+const Api care_api = { KOCHAB_BASE, true, routes };

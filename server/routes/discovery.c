@@ -34,4 +34,4 @@ static const Route routes[] = {
     { 0 },
 };
 
-const Api discovery_api = { "/api/kochab", true, routes };
+const Api discovery_api = { KOCHAB_BASE, true, routes };

@@ -322,4 +322,4 @@ static const Route routes[] = {
     { 0 },
 };
 
-const Api iceberg_api = { "/api/catalog", true, routes };
+const Api iceberg_api = { CATALOG_BASE, true, routes };

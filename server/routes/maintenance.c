@@ -52,4 +52,4 @@ static const Route routes[] = {
     { 0 },
 };
 
-const Api maintenance_api = { "/api/kochab", true, routes };
+const Api maintenance_api = { KOCHAB_BASE, true, routes };

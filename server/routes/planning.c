@@ -96,5 +96,5 @@ static const Route explorer_routes[] = {
     { 0 },
 };
 
-const Api planning_api = { "/api/catalog", true, planning_routes };
-const Api explorer_api = { "/api/kochab", true, explorer_routes };
+const Api planning_api = { CATALOG_BASE, true, planning_routes };
+const Api explorer_api = { KOCHAB_BASE, true, explorer_routes };

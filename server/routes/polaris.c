@@ -118,7 +118,7 @@ static const Route policy_routes[] = {
     { 0 },
 };
 
-const Api generic_table_api = { "/api/catalog/", true, generic_table_routes,
+const Api generic_table_api = { CATALOG_BASE "/", true, generic_table_routes,
                                 &(const Feature){ ENABLE_GENERIC_TABLES } };
-const Api policy_api = { "/api/catalog", true, policy_routes,
+const Api policy_api = { CATALOG_BASE, true, policy_routes,
                          &(const Feature){ ENABLE_POLICY_STORE } };

@@ -12,4 +12,4 @@ static const Route routes[] = {
     { 0 },
 };
 
-const Api rehearsal_api = { "/api/kochab", true, routes };
+const Api rehearsal_api = { KOCHAB_BASE, true, routes };
