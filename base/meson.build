@@ -19,4 +19,5 @@ sources += files(
   'parallel.c',
   'periodic.c',
   'random.c',
+  'text.c',
 )

@@ -1,5 +1,6 @@
 #include "catalog/features.h"
 
+#include "base/text.h"
 #include "catalog/name.h"
 
 #define KEY_PREFIX "polaris.config."
@@ -85,14 +86,9 @@ static const struct {
     { "VALIDATE_VIEW_LOCATION_OVERLAP", "true" },
 };
 
-static bool is_true(const char *value)
-{
-    return g_ascii_strcasecmp(value, "true") == 0;
-}
-
 static bool check_boolean(const char *name, const char *value, ErrorCode code, GError **error)
 {
-    return is_true(value) || g_ascii_strcasecmp(value, "false") == 0 ||
+    return text_is_true(value) || g_ascii_strcasecmp(value, "false") == 0 ||
            fail(error, code, "%s must be true or false", name);
 }
 
@@ -140,7 +136,7 @@ static bool apply_setting(Features *features, const char *name, const char *valu
 {
     for (Feature feature = 0; feature < FEATURE_COUNT; feature++) {
         if (g_str_equal(name, flags[feature].name)) {
-            features->enabled[feature] = is_true(value);
+            features->enabled[feature] = text_is_true(value);
             return check_boolean(name, value, ERR_USAGE, error);
         }
     }
@@ -158,7 +154,7 @@ static bool apply_setting(Features *features, const char *name, const char *valu
 bool features_parse(Features *features, char *const *settings, GError **error)
 {
     for (Feature feature = 0; feature < FEATURE_COUNT; feature++)
-        features->enabled[feature] = is_true(flags[feature].by_default);
+        features->enabled[feature] = text_is_true(flags[feature].by_default);
     for (FeatureList list = 0; list < FEATURE_LIST_COUNT; list++)
         if (!set_list(features, list, lists[list].by_default, error))
             return false;
@@ -185,7 +181,7 @@ bool feature_enabled(const Features *features, Feature feature, const json_t *ca
     const char *value = json_get_string(catalog_properties, key);
     if (!value && flags[feature].prefix_optional)
         value = json_get_string(catalog_properties, short_key);
-    return value ? is_true(value) : features->enabled[feature];
+    return value ? text_is_true(value) : features->enabled[feature];
 }
 
 bool feature_require(const Features *features, Feature feature, GError **error)

@@ -2,6 +2,7 @@
 
 #include "base/lock.h"
 #include "base/metrics.h"
+#include "base/text.h"
 
 /* The entries of one sort. */
 typedef struct {
@@ -74,11 +75,6 @@ static void entry_unref(void *entry)
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Entry, entry_unref)
 
-static int compare_keys(const void *a, const void *b, void *unused)
-{
-    return strcmp(a, b);
-}
-
 MetadataCache *metadata_cache_new(size_t limit_bytes)
 {
     MetadataCache *cache = g_new0(MetadataCache, 1);
@@ -86,7 +82,7 @@ MetadataCache *metadata_cache_new(size_t limit_bytes)
     pthread_mutex_init(&cache->mutex, NULL);
     pthread_cond_init(&cache->read_ended, NULL);
     cache->by_table = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, entry_unref);
-    cache->by_key = g_tree_new_full(compare_keys, NULL, NULL, entry_unref);
+    cache->by_key = g_tree_new_full(text_compare, NULL, NULL, entry_unref);
     cache->limit = limit_bytes;
     metric_set(METRIC_CACHE_LIMIT, (int64_t)limit_bytes);
     return cache;

@@ -1,8 +1,10 @@
 #include "cli/flags.h"
 
+#include "base/text.h"
+
 static bool read_switch(const char *variable, const char *value, gboolean *out, GError **error)
 {
-    bool on = g_ascii_strcasecmp(value, "true") == 0 || g_str_equal(value, "1");
+    bool on = text_is_true(value) || g_str_equal(value, "1");
 
     if (!on && g_ascii_strcasecmp(value, "false") != 0 && !g_str_equal(value, "0"))
         return fail(error, ERR_USAGE, "%s must be true or false, not \"%s\"", variable, value);

@@ -1,5 +1,7 @@
 #include "server/request.h"
 
+#include "base/text.h"
+
 /* An ordinary commit is smaller than this, so it never waits for the budget. */
 #define SMALL_BODY_BYTES ((size_t)64 * 1024)
 #define BUDGET_IN_BODIES 4
@@ -54,7 +56,7 @@ bool request_flag(const Request *request, const char *name, bool *value, GError 
 {
     const char *text = request_query(request, name);
 
-    *value = text && g_ascii_strcasecmp(text, "true") == 0;
+    *value = text_is_true(text);
     return !text || *value || g_ascii_strcasecmp(text, "false") == 0 ||
            fail(error, ERR_BAD_REQUEST, "%s must be true or false, not \"%s\"", name, text);
 }

@@ -1,5 +1,6 @@
 #include "writer/contents.h"
 
+#include "base/text.h"
 #include "writer/data_file.h"
 #include "writer/deletes.h"
 
@@ -33,15 +34,10 @@ static void row_marks_free(void *data)
     g_free(rows);
 }
 
-static int compare_paths(const void *a, const void *b, void *unused)
-{
-    return strcmp(a, b);
-}
-
 static void start_over(GTree **tree, GDestroyNotify free_value)
 {
     g_clear_pointer(tree, g_tree_unref);
-    *tree = g_tree_new_full(compare_paths, NULL, g_free, free_value);
+    *tree = g_tree_new_full(text_compare, NULL, g_free, free_value);
 }
 
 Contents *contents_new(void)

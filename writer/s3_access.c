@@ -1,5 +1,6 @@
 #include "writer/s3_access.h"
 
+#include "base/text.h"
 #include "storage/s3/own_keys.h"
 
 struct S3Access {
@@ -91,8 +92,7 @@ static json_t *store_settings(const json_t *config, GError **error)
 
     const char *endpoint = json_get_string(config, "s3.endpoint");
     const char *style = json_get_string(config, "s3.path-style-access");
-    bool path_style =
-        style ? g_ascii_strcasecmp(style, "true") == 0 : !endpoint && aws_default_s3_endpoint();
+    bool path_style = style ? text_is_true(style) : !endpoint && aws_default_s3_endpoint();
     return json_pack(
         "{ss* ss* ss* sb}", "endpoint", endpoint ?: aws_default_s3_endpoint(), "region",
         json_get_string(config, "client.region") ?: json_get_string(config, "s3.region"),

@@ -1,6 +1,7 @@
 #include "writer/snapshot.h"
 
 #include "base/random.h"
+#include "base/text.h"
 #include "iceberg/manifest/manifest_writer.h"
 
 /* Iceberg's own defaults. */
@@ -27,7 +28,7 @@ static int64_t merge_budget(const Table *table)
     const char *enabled = metadata_property(table->metadata, "commit.manifest-merge.enabled");
     int64_t count = 1;
 
-    if (enabled && g_ascii_strcasecmp(enabled, "true") != 0)
+    if (enabled && !text_is_true(enabled))
         return 0;
     for (guint i = 0; i < table->manifests->len; i++)
         count += is_mergeable(table, table->manifests->pdata[i]);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/human.h"
+#include "base/text.h"
 #include "catalog/care/cures.h"
 #include "catalog/deletion/deleter.h"
 #include "iceberg/metadata/lineage.h"
@@ -132,8 +133,7 @@ static void check_old_metadata(Report *report)
     const char *deletes = metadata_property(of->metadata, property);
     g_autoptr(GPtrArray) logged = metadata_previous_files(of->metadata);
     bool busy = of->snapshots->len >= MAX_SNAPSHOTS;
-    if ((!busy && logged->len < MAX_METADATA_FILES) ||
-        (deletes && g_ascii_strcasecmp(deletes, "true") == 0))
+    if ((!busy && logged->len < MAX_METADATA_FILES) || text_is_true(deletes))
         return;
 
     json_t *cures = add_finding(report, "old-metadata", busy ? WARNING : NOTICE,

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/lock.h"
+#include "base/text.h"
 
 #define MAX_WAIT_MS (30 * SECOND_MS)
 
@@ -17,17 +18,12 @@ struct CommitTurn {
     pthread_cond_t moved_up;
 };
 
-static int compare_keys(const void *a, const void *b, void *unused)
-{
-    return strcmp(a, b);
-}
-
 CommitQueue *commit_queue_new(void)
 {
     CommitQueue *queue = g_new0(CommitQueue, 1);
 
     pthread_mutex_init(&queue->mutex, NULL);
-    queue->lines = g_tree_new_full(compare_keys, NULL, g_free, (GDestroyNotify)g_queue_free);
+    queue->lines = g_tree_new_full(text_compare, NULL, g_free, (GDestroyNotify)g_queue_free);
     return queue;
 }
 

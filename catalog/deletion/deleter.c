@@ -1,6 +1,7 @@
 #include "catalog/deletion/deleter.h"
 
 #include "base/log.h"
+#include "base/text.h"
 #include "catalog/deletion/file_queue.h"
 #include "catalog/deletion/path_set.h"
 #include "catalog/metadata_file.h"
@@ -20,11 +21,6 @@ struct Deleter {
     size_t queued_bytes;
 };
 
-static bool is_true(const char *property)
-{
-    return property && g_ascii_strcasecmp(property, "true") == 0;
-}
-
 const char *deletion_refusal(const Entity *table, const Metadata *metadata)
 {
     const char *gc = metadata ? metadata_property(metadata, "gc.enabled") : NULL;
@@ -32,7 +28,7 @@ const char *deletion_refusal(const Entity *table, const Metadata *metadata)
     if (!table->owns_files)
         return "it was registered or put in another table's folder, so its files may be shared "
                "(kochab table adopt declares them its own)";
-    if (gc && !is_true(gc))
+    if (gc && !text_is_true(gc))
         return "its property gc.enabled is false";
     return NULL;
 }
@@ -205,7 +201,7 @@ static bool delete_paths(const Warehouse *warehouse, const Entity *table, const 
 void delete_expired_metadata(const Warehouse *warehouse, const Entity *table, const Metadata *base,
                              const Metadata *next)
 {
-    if (!is_true(metadata_property(next, "write.metadata.delete-after-commit.enabled")) ||
+    if (!text_is_true(metadata_property(next, "write.metadata.delete-after-commit.enabled")) ||
         deletion_refusal(table, next))
         return;
 

@@ -1,5 +1,7 @@
 #include "cli/polaris/environment.h"
 
+#include "base/text.h"
+
 /* In the order in which the JVM of Polaris's image reads them. */
 static const char *const jvm_variables[] = { "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS",  "JAVA_OPTS",
                                              "JAVA_OPTS_APPEND",  "POLARIS_JAVA_OPTS", NULL };
@@ -11,11 +13,6 @@ static void setting_free(void *data)
     g_free(setting->name);
     g_free(setting->value);
     g_free(setting);
-}
-
-static int compare_keys(const void *a, const void *b, void *unused)
-{
-    return strcmp(a, b);
 }
 
 /* NULL for a name that is not Polaris's. */
@@ -74,7 +71,7 @@ static bool add_jvm_options(GTree *settings, const char *variable, GError **erro
 
 GTree *polaris_environment_read(GError **error)
 {
-    g_autoptr(GTree) settings = g_tree_new_full(compare_keys, NULL, g_free, setting_free);
+    g_autoptr(GTree) settings = g_tree_new_full(text_compare, NULL, g_free, setting_free);
     g_auto(GStrv) variables = g_get_environ();
 
     for (char **variable = variables; *variable; variable++)

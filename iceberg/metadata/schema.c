@@ -1,5 +1,6 @@
 #include "iceberg/metadata/schema.h"
 
+#include "base/text.h"
 #include "iceberg/metadata/collection.h"
 #include "iceberg/metadata/shape.h"
 
@@ -97,11 +98,6 @@ static int compare_ids(const void *a, const void *b)
     int32_t right = *(const int32_t *)b;
 
     return (left > right) - (left < right);
-}
-
-static int compare_paths(const void *a, const void *b)
-{
-    return strcmp(a, b);
 }
 
 /* A short path leaves out the "element" or "value" that stands before a struct's fields. */
@@ -320,8 +316,8 @@ static Schema *read_schema(const json_t *json, bool renumbered, GError **error)
         .renumbered = renumbered,
         .fields = g_ptr_array_new_with_free_func(field_free),
         .by_id = g_tree_new(compare_ids),
-        .by_path = g_tree_new(compare_paths),
-        .by_short_path = g_tree_new(compare_paths),
+        .by_path = g_tree_new_with_data(text_compare, NULL),
+        .by_short_path = g_tree_new_with_data(text_compare, NULL),
     };
     schema->json = read_struct(schema, NULL, json, error);
     if (!schema->json ||

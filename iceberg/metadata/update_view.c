@@ -1,4 +1,5 @@
 /* Updates to a view's versions, and the history that is kept of them. */
+#include "base/text.h"
 #include "iceberg/metadata/draft.h"
 #include "iceberg/metadata/view.h"
 
@@ -63,7 +64,7 @@ static bool check_dialects_kept(const Draft *draft, GError **error)
 {
     const char *allowed = json_get_string(draft->properties, DROP_DIALECT_ALLOWED);
 
-    if (!draft->base || (allowed && g_ascii_strcasecmp(allowed, "true") == 0))
+    if (!draft->base || text_is_true(allowed))
         return true;
 
     g_autoptr(json_t) before = current_dialects(draft->base->head);

@@ -1,5 +1,6 @@
 #include "iceberg/scan/delete_index.h"
 
+#include "base/text.h"
 #include "iceberg/scan/range.h"
 #include "iceberg/scan/term.h"
 
@@ -33,11 +34,6 @@ static void group_free(void *data)
     g_free(group);
 }
 
-static int compare_paths(const void *a, const void *b, void *unused)
-{
-    return strcmp(a, b);
-}
-
 static int compare_partitions(const void *first, const void *second, void *unused)
 {
     const PlacedFile *a = first;
@@ -55,8 +51,8 @@ DeleteIndex *delete_index_new(LayoutHistory *history)
     DeleteIndex *index = g_new0(DeleteIndex, 1);
 
     index->history = history;
-    index->vectors = g_tree_new_full(compare_paths, NULL, NULL, g_free);
-    index->by_path = g_tree_new_full(compare_paths, NULL, NULL, group_free);
+    index->vectors = g_tree_new_full(text_compare, NULL, NULL, g_free);
+    index->by_path = g_tree_new_full(text_compare, NULL, NULL, group_free);
     index->by_partition = g_tree_new_full(compare_partitions, NULL, NULL, group_free);
     index->everywhere = group_new();
     return index;

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <time.h>
 
+#include "base/text.h"
 #include "iceberg/scan/value_text.h"
 
 #define DIGITS "0123456789"
@@ -188,7 +189,7 @@ static LiteralFit read_text(const Type *type, const char *text, Datum *value)
 {
     switch (type->id) {
     case TYPE_BOOLEAN:
-        *value = datum_integer(g_ascii_strcasecmp(text, "true") == 0);
+        *value = datum_integer(text_is_true(text));
         return value->integer || g_ascii_strcasecmp(text, "false") == 0 ? LITERAL_EXACT
                                                                         : LITERAL_INVALID;
     case TYPE_INT:

@@ -1,5 +1,6 @@
 #include "storage/s3/own_keys.h"
 
+#include "base/text.h"
 #include "storage/s3/store.h"
 #include "storage/s3/sts.h"
 
@@ -154,7 +155,7 @@ static AwsKeys *from_container(Aws *aws, GError **error)
 /* Version 2 of the instance metadata service, which every instance has. */
 static AwsKeys *from_instance(Aws *aws, GError **error)
 {
-    if (g_ascii_strcasecmp(aws_variable("AWS_EC2_METADATA_DISABLED") ?: "", "true") == 0)
+    if (text_is_true(aws_variable("AWS_EC2_METADATA_DISABLED")))
         return NULL;
 
     const char *base =
