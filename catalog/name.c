@@ -61,6 +61,11 @@ const char *namespace_last_level(const char *namespace)
     return separator ? separator + 1 : namespace;
 }
 
+json_t *id_to_json(int64_t id)
+{
+    return json_sprintf("%" PRId64, id);
+}
+
 char *namespace_parent(const char *namespace)
 {
     const char *last = namespace_last_level(namespace);

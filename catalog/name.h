@@ -21,6 +21,9 @@ bool member_identifier(const json_t *object, const char *key, Identifier *id, GE
 /* A new array of the levels. */
 json_t *namespace_to_json(const char *namespace);
 
+/* A new string for Kochab's own routes, because JavaScript and jq round numbers of this size. */
+json_t *id_to_json(int64_t id);
+
 /* A new string; empty for a top-level namespace. */
 char *namespace_parent(const char *namespace);
 const char *namespace_last_level(const char *namespace);

@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/human.h"
-#include "catalog/care/timeline.h"
 #include "catalog/deletion/deleter.h"
 #include "catalog/jobs/queue.h"
 #include "catalog/paging.h"

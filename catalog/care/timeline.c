@@ -1,6 +1,7 @@
 #include "catalog/care/timeline.h"
 
 #include "catalog/audit/authors.h"
+#include "catalog/name.h"
 #include "iceberg/metadata/collection.h"
 #include "iceberg/metadata/moment.h"
 #include "iceberg/metadata/snapshot.h"
@@ -33,11 +34,6 @@ static const struct {
     { "total-delete-files", "total-delete-files" },
     { "total-bytes", "total-files-size" },
 };
-
-json_t *id_to_json(int64_t id)
-{
-    return json_string(ID_KEY(id));
-}
 
 json_t *summary_count(const json_t *snapshot, const char *key)
 {

@@ -1,13 +1,11 @@
 /*
- * Snapshots and refs as Kochab's own routes show them. Ids are strings, because JavaScript and jq
- * round numbers of their size. What a writer left out of its summary is null.
+ * Snapshots and refs as Kochab's own routes show them. Ids are from id_to_json(). What a writer
+ * left out of its summary is null.
  */
 #pragma once
 
 #include "catalog/entity.h"
 #include "iceberg/metadata/lineage.h"
-
-json_t *id_to_json(int64_t id);
 
 /* A count from a snapshot's summary: a new integer, or null. */
 json_t *summary_count(const json_t *snapshot, const char *key);

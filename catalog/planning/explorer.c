@@ -103,17 +103,17 @@ static bool page_takes(Page *page, Position position, bool kept)
     return !page->next_token;
 }
 
-static json_t *id_json(int64_t id)
+static json_t *snapshot_id_json(int64_t id)
 {
-    return id == NO_SNAPSHOT_ID ? json_null() : json_sprintf("%" PRId64, id);
+    return id == NO_SNAPSHOT_ID ? json_null() : id_to_json(id);
 }
 
 static json_t *page_json(const Page *page, const char *items_key)
 {
     const Scan *scan = page->planner->scan;
 
-    return json_pack("{so ss? so* sO sO?}", "snapshot-id", id_json(scan->choice.snapshot_id),
-                     "manifest-list",
+    return json_pack("{so ss? so* sO sO?}", "snapshot-id",
+                     snapshot_id_json(scan->choice.snapshot_id), "manifest-list",
                      json_get_string(json_array_get(scan->snapshots, 0), "manifest-list"),
                      "summary", page->tally ? plan_tally_json(page->tally) : NULL, items_key,
                      page->items, "next-page-token", page->next_token);
@@ -126,10 +126,10 @@ static json_t *manifest_json(const Page *page, guint index)
     json_t *json = explain_manifest(page->planner->scan,
                                     planner_spec(page->planner, manifest, NULL), manifest);
 
-    json_object_update_new(json,
-                           json_pack("{sI sI so}", "index", (json_int_t)index, "kept-files",
-                                     (json_int_t)page->tally->kept_by_manifest[index],
-                                     "added-snapshot-id", id_json(manifest->added_snapshot_id)));
+    json_object_update_new(json, json_pack("{sI sI so}", "index", (json_int_t)index, "kept-files",
+                                           (json_int_t)page->tally->kept_by_manifest[index],
+                                           "added-snapshot-id",
+                                           snapshot_id_json(manifest->added_snapshot_id)));
     return json;
 }
 
