@@ -1,4 +1,4 @@
-/* The audit trail's side of HTTP: its route, which is `audit_api`, and refused requests. */
+/* Refused requests, for the audit trail. */
 #pragma once
 
 #include "server/request.h"
