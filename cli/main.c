@@ -11,11 +11,7 @@ enum {
     EXIT_USAGE
 };
 
-static const struct {
-    const char *name;
-    bool (*run)(int argc, char **argv, GError **error);
-    const char *summary;
-} commands[] = {
+static const Command commands[] = {
     { "serve", command_serve, "Run the catalog server" },
     { "ls", command_ls, "List namespaces, tables and dropped tables" },
     { "table", command_table, "Inspect, repair and maintain a table" },
@@ -35,8 +31,7 @@ static void print_usage(FILE *out)
 {
     fputs("Usage: kochab COMMAND [OPTION...]\n\nAn Apache Iceberg REST catalog.\n\nCommands:\n",
           out);
-    for (size_t i = 0; commands[i].name; i++)
-        fprintf(out, "  %-8s %s\n", commands[i].name, commands[i].summary);
+    commands_print(commands, out);
     fputs("\nRun \"kochab COMMAND --help\" for its options.\n", out);
 }
 
@@ -46,13 +41,14 @@ static bool run(int argc, char **argv, GError **error)
         puts("kochab " KOCHAB_VERSION);
         return true;
     }
-    if (g_str_equal(argv[0], "--help") || g_str_equal(argv[0], "-h")) {
+    if (asks_for_help(argv[0])) {
         print_usage(stdout);
         return true;
     }
-    for (size_t i = 0; commands[i].name; i++)
-        if (g_str_equal(argv[0], commands[i].name))
-            return commands[i].run(argc, argv, error);
+
+    const Command *command = commands_find(commands, argv[0]);
+    if (command)
+        return command->run(argc, argv, error);
     return fail(error, ERR_USAGE, "unknown command \"%s\"; see kochab --help", argv[0]);
 }
 

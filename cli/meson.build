@@ -2,6 +2,7 @@ sources += files(
   'audit.c',
   'backup.c',
   'check.c',
+  'command.c',
   'config.c',
   'connection.c',
   'data_dir.c',

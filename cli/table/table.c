@@ -2,11 +2,7 @@
 
 #include <stdio.h>
 
-static const struct {
-    const char *name;
-    bool (*run)(int argc, char **argv, GError **error);
-    const char *summary;
-} verbs[] = {
+static const Command verbs[] = {
     { "history", table_history, "List its snapshots, and who committed them" },
     { "rollback", table_rollback, "Go back to another snapshot" },
     { "tag", table_tag_or_branch, "Create, list or remove tags" },
@@ -24,8 +20,7 @@ static const struct {
 static void print_usage(FILE *out)
 {
     fputs("Usage: kochab table VERB NS.TABLE [OPTION...]\n\nVerbs:\n", out);
-    for (size_t i = 0; verbs[i].name; i++)
-        fprintf(out, "  %-9s %s\n", verbs[i].name, verbs[i].summary);
+    commands_print(verbs, out);
     fputs("\nQuote a part of the name that holds a dot: 'db.\"v1.2\"'.\n"
           "Run \"kochab table VERB --help\" for its options.\n",
           out);
@@ -37,12 +32,13 @@ bool command_table(int argc, char **argv, GError **error)
         print_usage(stderr);
         return fail(error, ERR_USAGE, "table needs a verb");
     }
-    if (g_str_equal(argv[1], "--help") || g_str_equal(argv[1], "-h")) {
+    if (asks_for_help(argv[1])) {
         print_usage(stdout);
         return true;
     }
-    for (size_t i = 0; verbs[i].name; i++)
-        if (g_str_equal(argv[1], verbs[i].name))
-            return verbs[i].run(argc - 1, argv + 1, error);
+
+    const Command *verb = commands_find(verbs, argv[1]);
+    if (verb)
+        return verb->run(argc - 1, argv + 1, error);
     return fail(error, ERR_USAGE, "unknown verb \"%s\"; see kochab table --help", argv[1]);
 }
