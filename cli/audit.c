@@ -191,9 +191,9 @@ static bool follow(Session *session, json_t *query, int64_t after, GError **erro
 
 static bool show(Session *session, const Filters *filters, GError **error)
 {
-    int64_t limit = 0;
-    if (!g_ascii_string_to_signed(filters->limit ?: "50", 10, 1, MAX_SHOWN, &limit, NULL))
-        return fail(error, ERR_USAGE, "--limit must be a number from 1 to %d", MAX_SHOWN);
+    int64_t limit = 50;
+    if (!flag_count("--limit", filters->limit, MAX_SHOWN, &limit, error))
+        return false;
 
     int64_t newest = 0;
     g_autoptr(json_t) query = query_of(filters, session->connection.warehouse, error);

@@ -1,5 +1,6 @@
 #include "cli/flags.h"
 
+#include "base/clock.h"
 #include "base/text.h"
 
 static bool read_switch(const char *variable, const char *value, gboolean *out, GError **error)
@@ -65,4 +66,15 @@ GStrv flags_parse(const Usage *usage, int argc, char **argv, GError **error)
             if (!read_environment(flag, error))
                 return NULL;
     return operands ? g_steal_pointer(&operands) : g_new0(char *, 1);
+}
+
+bool flag_count(const char *flag, const char *text, int64_t most, int64_t *count, GError **error)
+{
+    return !text || g_ascii_string_to_signed(text, 10, 1, most, count, NULL) ||
+           fail(error, ERR_USAGE, "%s must be a number from 1 to %" PRId64, flag, most);
+}
+
+bool flag_duration(const char *flag, const char *text, int64_t *ms, GError **error)
+{
+    return !text || duration_parse(text, ms, error) || error_wrap(error, ERR_USAGE, "%s", flag);
 }

@@ -19,3 +19,10 @@ typedef struct {
  * flag is a comma-separated list. Returns the operands, or fails with ERR_USAGE. `--help` exits.
  */
 GStrv flags_parse(const Usage *usage, int argc, char **argv, GError **error);
+
+/*
+ * Read a flag's value. If `text` is NULL the result stays as it is. Anything else than a count from
+ * 1 to `most`, or a duration, is ERR_USAGE.
+ */
+bool flag_count(const char *flag, const char *text, int64_t most, int64_t *count, GError **error);
+bool flag_duration(const char *flag, const char *text, int64_t *ms, GError **error);

@@ -41,15 +41,16 @@ static void print_jobs(const json_t *jobs)
 
 static bool list_jobs(Session *session, const char *limit, GError **error)
 {
-    if (limit && !g_ascii_string_to_signed(limit, 10, 1, MAX_LIMIT, NULL, NULL))
-        return fail(error, ERR_USAGE, "--limit must be a number from 1 to %d", MAX_LIMIT);
+    int64_t size = DEFAULT_LIMIT;
+    if (!flag_count("--limit", limit, MAX_LIMIT, &size, error))
+        return false;
     if (session->operands[0]) {
         session->table = table_name_parse(session->operands[0], error);
         if (!session->table)
             return false;
     }
 
-    g_autoptr(json_t) query = json_pack("{s:s}", "pageSize", limit ?: G_STRINGIFY(DEFAULT_LIMIT));
+    g_autoptr(json_t) query = json_pack("{s:o}", "pageSize", json_sprintf("%" PRId64, size));
     g_autoptr(json_t) page = (session->table ? session_call_table : session_call)(
         session, "GET", "jobs", query, NULL, error);
     if (page && session->connection.json)

@@ -1,6 +1,8 @@
 #include "cli/serve/audit_flags.h"
 
+#include "base/clock.h"
 #include "cli/data_dir.h"
+#include "cli/flags.h"
 #include "maintenance/audit/cloud_event.h"
 
 #define SECRET_FILE "webhook-secret"
@@ -49,12 +51,11 @@ bool audit_flags_check(AuditFlags *flags, GError **error)
 {
     AuditRetention *retention = &flags->retention;
 
-    if (!duration_parse(flags->retention_text ?: "90d", &retention->age_ms, error))
-        return error_wrap(error, ERR_USAGE, "--audit-retention");
-    if (!g_ascii_string_to_signed(flags->limit_text ?: "250000", 10, 1, 10000000, &retention->rows,
-                                  NULL))
-        return fail(error, ERR_USAGE, "--audit-limit must be a number from 1 to 10000000");
-    return check_webhook(flags, error);
+    retention->age_ms = 90 * DAY_MS;
+    retention->rows = 250000;
+    return flag_duration("--audit-retention", flags->retention_text, &retention->age_ms, error) &&
+           flag_count("--audit-limit", flags->limit_text, 10000000, &retention->rows, error) &&
+           check_webhook(flags, error);
 }
 
 /* Derived from the first realm's key, so that replicas and a restored backup agree on it. */

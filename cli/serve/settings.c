@@ -1,7 +1,7 @@
 #include "cli/serve/settings.h"
-#include "base/log.h"
 
 #include "base/clock.h"
+#include "base/log.h"
 #include "cli/data_dir.h"
 #include "cli/flags.h"
 #include "cli/polaris/settings.h"
@@ -29,8 +29,8 @@ void serve_settings_clear(ServeSettings *settings)
 static bool read_duration(const char *flag, const char *text, int64_t minimum, int64_t *ms,
                           GError **error)
 {
-    if (text && !duration_parse(text, ms, error))
-        return error_wrap(error, ERR_USAGE, "%s", flag);
+    if (!flag_duration(flag, text, ms, error))
+        return false;
     return *ms >= minimum ||
            fail(error, ERR_USAGE, "%s must be at least %" PRId64 "s", flag, minimum / SECOND_MS);
 }
@@ -49,11 +49,10 @@ static bool read_bytes(const char *flag, const char *text, size_t maximum, size_
 static bool read_connections(ConnectionLimits *limits, const char *count, const char *timeout,
                              GError **error)
 {
-    guint64 value = 4096;
+    int64_t value = 4096;
 
-    if (count && !g_ascii_string_to_unsigned(count, 10, 1, MOST_CONNECTIONS, &value, NULL))
-        return fail(error, ERR_USAGE, "--max-connections must be a number from 1 to %d",
-                    MOST_CONNECTIONS);
+    if (!flag_count("--max-connections", count, MOST_CONNECTIONS, &value, error))
+        return false;
     *limits = (ConnectionLimits){ (unsigned)value, 30 * SECOND_MS };
     return read_duration("--client-timeout", timeout, SECOND_MS, &limits->timeout_ms, error) &&
            (limits->timeout_ms <= HOUR_MS ||

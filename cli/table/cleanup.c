@@ -24,10 +24,8 @@ static json_t *request_for(const Flags *flags, int64_t *age_ms, GError **error)
 
     if (flags->keep && !g_ascii_string_to_signed(flags->keep, 10, 1, INT32_MAX, &keep, NULL))
         return fail_null(error, ERR_USAGE, "--keep must be a number, 1 or more");
-    if (flags->older_than && !duration_parse(flags->older_than, age_ms, error)) {
-        error_wrap(error, ERR_USAGE, "--older-than");
+    if (!flag_duration("--older-than", flags->older_than, age_ms, error))
         return NULL;
-    }
     return json_pack("{s:b, s:s*, s:o*}", "apply", flags->apply, "older-than", flags->older_than,
                      "keep", keep ? json_integer(keep) : NULL);
 }
