@@ -30,6 +30,20 @@ int64_t job_queue(DbConn *txn, const JobOrder *order)
     return id;
 }
 
+bool job_queue_call_off(DbConn *txn, int64_t *count, GError **error)
+{
+    db_write(txn,
+             "UPDATE entity SET undrop_until_ms = undrop_until_ms - dropped_ms + $1"
+             " WHERE undrop_until_ms > 0"
+             " AND id IN (SELECT entity_id FROM job WHERE kind = 'purge' AND attempts = 0)",
+             db_int(clock_now_ms()));
+
+    g_autoptr(DbRows) gone =
+        db_query(txn, error, "DELETE FROM job WHERE kind <> 'purge' OR attempts = 0 RETURNING 1");
+    *count = gone ? (int64_t)db_row_count(gone) : 0;
+    return gone != NULL;
+}
+
 void job_queue_signal(const Service *service)
 {
     sem_post(service->job_signal);

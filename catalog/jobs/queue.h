@@ -28,5 +28,12 @@ typedef struct {
 /* Returns the job's id. */
 int64_t job_queue(DbConn *txn, const JobOrder *order);
 
+/*
+ * For a restored database, whose jobs may have been called off or overtaken since its backup: calls
+ * off, and counts, all but the purges that have begun. A table whose purge goes gets its undrop
+ * window anew, in which to bring it back or purge it after all.
+ */
+bool job_queue_call_off(DbConn *txn, int64_t *count, GError **error);
+
 /* After the commit: spares a due job the wait for the workers' next look. */
 void job_queue_signal(const Service *service);
