@@ -20,6 +20,10 @@ static bool run(Job *job, GError **error)
         return fail(error, ERR_VALIDATION, "%s", invalid);
     if (g_str_equal(job->kind, JOB_PURGE))
         return purge_run(job, error);
+    /* The job itself may be what brings the server down, for want of memory. */
+    if (job->attempts > MAX_ATTEMPTS_OWING)
+        return fail(error, ERR_UNPROCESSABLE, "It was begun %d times, and never came to an end",
+                    MAX_ATTEMPTS_OWING);
     if (g_str_equal(job->kind, JOB_EXPIRE))
         return expiry_run(job, error);
     if (g_str_equal(job->kind, JOB_ORPHANS))

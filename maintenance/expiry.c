@@ -8,7 +8,7 @@
 static Retention retention_of(const Job *job)
 {
     return (Retention){
-        .now_ms = clock_now_ms(),
+        .now_ms = job->asked_ms,
         .max_snapshot_age_ms = job_option(job, "older-than-ms", RETENTION_UNSET),
         .min_snapshots = job_option(job, "keep", RETENTION_UNSET),
         .max_ref_age_ms = job_option(job, "max-ref-age-ms", RETENTION_UNSET),

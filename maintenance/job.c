@@ -88,8 +88,7 @@ static void save_error(const Job *job, DbConn *txn, const char *reason, int64_t 
              db_int(job->id), db_text(text), db_id(finished_ms));
 }
 
-/* Fails the transaction if another worker has leased the job since attempt `held`, or it is gone.
- */
+/* Fails the transaction if the job is gone, or has been leased since attempt `held`. */
 static void set_due(const Job *job, DbConn *txn, int64_t held, int64_t due_ms, bool running)
 {
     db_guard(txn, LEASE_LOST,
@@ -140,7 +139,7 @@ static DbRows *find_due(const Service *service, GError **error)
         return NULL;
     return db_query(conn, error,
                     "SELECT job.job_id, job.entity_id, attempts, job.kind, principal, options,"
-                    " report FROM job JOIN job_record r ON r.job_id = job.job_id"
+                    " report, created_ms FROM job JOIN job_record r ON r.job_id = job.job_id"
                     " WHERE due_ms <= $1 ORDER BY due_ms LIMIT 1",
                     db_int(clock_now_ms()));
 }
@@ -156,6 +155,7 @@ static Job *job_from_row(const DbRows *rows)
     job->principal = g_strdup(db_get_text(rows, 0, 4));
     job->options = json_loads(db_get_text(rows, 0, 5), 0, NULL);
     job->report = json_loads(db_get_text(rows, 0, 6), 0, NULL);
+    job->asked_ms = db_get_int(rows, 0, 7);
     job->saved_ms = clock_now_ms();
     job->progress = (Progress){ .heard = go_on, .context = job };
     return job;

@@ -21,6 +21,7 @@ typedef struct {
     char *kind;
     char *principal;  /* NULL for the server itself */
     json_t *options;  /* as in JobOrder */
+    int64_t asked_ms; /* ages count back from then, however late the job runs */
     int64_t attempts; /* this one included; it also identifies the lease */
 
     /* As they were when this attempt began. */

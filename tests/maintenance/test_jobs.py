@@ -4,7 +4,7 @@ from subprocess import PIPE, Popen
 
 from tests.s3.faults import refusal
 from tests.support.admin import Admin
-from tests.support.lakes import Lake, reachable
+from tests.support.lakes import Lake, reachable, rows
 from tests.support.program import KOCHAB, environment
 from tests.support.proxy import Proxy
 from tests.support.tables import eventually
@@ -111,3 +111,33 @@ def test_old_records_are_swept_unless_their_job_is_still_to_run(start_server):
     server.sql("UPDATE job_record SET expires_ms = 1")
     server.start()
     eventually(lambda: [job["id"] for job in lake.jobs()] == [waiting["id"]])
+
+
+def ask_again(server, job, attempts=0):
+    """As if the job had been held up until now."""
+    server.sql(f"UPDATE job_record SET finished_ms = NULL WHERE job_id = {job['id']}")
+    server.sql(
+        "INSERT INTO job (job_id, entity_id, kind, due_ms, attempts, running)"
+        f" SELECT job_id, entity_id, kind, 0, {attempts}, 0 FROM job_record"
+        f" WHERE job_id = {job['id']}"
+    )
+
+
+def test_a_job_that_runs_late_spares_what_came_after_the_request(lake, server):
+    table = lake.create()
+    jobs = [lake.run("expire"), lake.run("orphans")]
+    table.append(rows(1))
+    table.append(rows(2))
+    lake.put(table, "data/not-committed-yet")
+    files = lake.files(table)
+    for job in jobs:
+        ask_again(server, job)
+        assert lake.follow(job)["state"] == "done"
+    assert lake.files(table) == files
+
+
+def test_a_job_that_is_cut_off_every_time_gives_up(lake, server):
+    lake.create()
+    job = lake.run("orphans")
+    ask_again(server, job, attempts=20)
+    assert "begun 20 times" in lake.follow(job)["error"]
