@@ -7,6 +7,11 @@
 #define BATCH_TABLES 100
 #define MAX_SETTING 1000000
 
+#define MIN_SNAPSHOTS "min_snapshot_to_keep"
+#define MAX_SNAPSHOT_AGE "max_snapshot_age_days"
+#define MAX_REF_AGE "max_ref_age_days"
+#define MAX_ORPHAN_AGE "max_orphan_file_age_in_days"
+
 /* Unattended, a shorter age would take the files of writers that have yet to commit. */
 #define MIN_ORPHAN_AGE_MS DAY_MS
 
@@ -28,18 +33,42 @@ static bool copy_setting(const json_t *config, const char *key, int64_t unit, js
     return true;
 }
 
+/*
+ * `config` may hold settings for other programs, but one that we do not know may also be a misspelt
+ * limit. So with any such, no default decides what is deleted.
+ */
+static bool check_understood(const json_t *config, const char *const *known, bool complete,
+                             const char *limits, GError **error)
+{
+    const char *key;
+    json_t *value;
+
+    json_object_foreach ((json_t *)config, key, value)
+        if (!complete && !g_strv_contains(known, key))
+            return fail(
+                error, ERR_VALIDATION,
+                "The policy's config has the unknown setting \"%s\"; remove it, or state %s", key,
+                limits);
+    return true;
+}
+
 static bool read_expiry(const json_t *content, json_t *options, GError **error)
 {
+    static const char *const known[] = { MIN_SNAPSHOTS, MAX_SNAPSHOT_AGE, MAX_REF_AGE, NULL };
     const json_t *config = json_object_get(content, "config");
+    bool complete =
+        json_object_get(config, MIN_SNAPSHOTS) && json_object_get(config, MAX_SNAPSHOT_AGE);
 
-    return copy_setting(config, "min_snapshot_to_keep", 1, options, "keep", error) &&
-           copy_setting(config, "max_snapshot_age_days", DAY_MS, options, "older-than-ms", error) &&
-           copy_setting(config, "max_ref_age_days", DAY_MS, options, "max-ref-age-ms", error);
+    return check_understood(config, known, complete, MIN_SNAPSHOTS " and " MAX_SNAPSHOT_AGE,
+                            error) &&
+           copy_setting(config, MIN_SNAPSHOTS, 1, options, "keep", error) &&
+           copy_setting(config, MAX_SNAPSHOT_AGE, DAY_MS, options, "older-than-ms", error) &&
+           copy_setting(config, MAX_REF_AGE, DAY_MS, options, "max-ref-age-ms", error);
 }
 
 static bool read_orphans(const json_t *content, json_t *options, GError **error)
 {
-    const json_t *days = json_object_get(content, "max_orphan_file_age_in_days");
+    const json_t *days = json_object_get(content, MAX_ORPHAN_AGE);
     json_t *locations = json_object_get(content, "locations");
 
     if (json_is_integer(days))
@@ -48,7 +77,8 @@ static bool read_orphans(const json_t *content, json_t *options, GError **error)
             json_integer(MAX(json_integer_value(days) * DAY_MS, MIN_ORPHAN_AGE_MS)));
     if (locations)
         json_object_set(options, "locations", locations);
-    return true;
+    return check_understood(json_object_get(content, "config"), (const char *const[]){ NULL },
+                            json_is_integer(days), MAX_ORPHAN_AGE " outside config", error);
 }
 
 typedef struct {

@@ -38,7 +38,7 @@ def test_the_nearest_policy_runs_again_and_again(lake):
     tables = {name: lake.churned(name) for name in ("plain", "off", "two")}
     tables["long"] = lake.churned("long", properties={"history.expire.min-snapshots-to-keep": "9"})
     set_policy(lake, "off", EXPIRY, AT_ONCE | {"enable": False}, "off")
-    two = {"max_snapshot_age_days": "0", "min_snapshot_to_keep": "2"}
+    two = {"max_snapshot_age_days": "0", "min_snapshot_to_keep": "2", "theirs": "x"}
     set_policy(lake, "two", EXPIRY, {"enable": True, "config": two}, "two")
     everywhere = AT_ONCE["config"] | {"min_snapshot_to_keep": 1}
     set_policy(lake, "all", EXPIRY, {"enable": True, "config": everywhere})
@@ -64,11 +64,18 @@ def test_an_orphan_policy_stays_in_the_table_and_spares_the_last_day(lake):
     assert [local_path(file).exists() for file in (*old, young)] == [False, True, True, True]
 
 
-def test_a_setting_that_is_no_number_fails_the_job(lake):
-    table = lake.churned()
-    set_policy(lake, "p", EXPIRY, {"enable": True, "config": {"max_snapshot_age_days": "ten"}})
-    assert "max_snapshot_age_days" in ended(lake, "t")[0]["error"]
-    assert snapshot_count(table) == 3
+def test_a_setting_that_is_no_number_or_may_be_misspelt_fails_the_job(lake):
+    cases = {
+        "max_snapshot_age_days": (EXPIRY, {"max_snapshot_age_days": "ten"}),
+        "min_snapshots_to_keep": (EXPIRY, AT_ONCE["config"] | {"min_snapshots_to_keep": 9}),
+        "max_orphan_file_age_in_days": (ORPHANS, {"max_orphan_file_age_in_days": 30}),
+    }
+    for name, (policy_type, config) in cases.items():
+        lake.create(name)
+        set_policy(lake, name, policy_type, {"enable": True, "config": config}, name)
+    for name in cases:
+        job = ended(lake, name)[0]
+        assert job["state"] == "failed" and name in job["error"]
 
 
 def test_policies_run_only_once_turned_on_and_then_on_one_replica(start_server):
