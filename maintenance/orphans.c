@@ -1,7 +1,9 @@
 #include "maintenance/orphans.h"
 
 #include "base/clock.h"
+#include "catalog/care/adopt.h"
 #include "catalog/placement.h"
+#include "maintenance/strangers.h"
 
 #define DEFAULT_AGE_MS (3 * DAY_MS)
 
@@ -9,8 +11,9 @@ typedef struct {
     Job *job;
     Deleter *deleter;
     const GPtrArray *wanted; /* a policy's `locations`, or NULL */
-    const Location *folder;  /* the one being listed */
+    json_t *suspects;        /* for strangers_note() */
     int64_t cutoff_ms;
+    const Location *folder; /* the one being listed */
 } Search;
 
 /*
@@ -35,7 +38,11 @@ static bool consider(const StoredFile *file, void *context, GError **error)
 
     if (!progress_add(&search->job->progress, STEP_LISTING, 1, error))
         return false;
-    if (file->modified_ms > search->cutoff_ms || is_hidden(path + strlen(search->folder->text)) ||
+    if (is_hidden(path + strlen(search->folder->text)))
+        return true;
+
+    strangers_note(search->suspects, file);
+    if (file->modified_ms > search->cutoff_ms ||
         (search->wanted && !locations_contain(search->wanted, file->location)))
         return true;
     return deleter_offer(&(ReachedFile){ path, ROLE_ORPHAN, file->size }, search->deleter, error);
@@ -68,7 +75,8 @@ static bool search_folders(Search *search, const Metadata *metadata, GError **er
             !storage_list(storage, search->folder, consider, search, error))
             return false;
     }
-    return folders != NULL;
+    return folders && (table_is_adopted(search->job->table) ||
+                       strangers_rule_out(search->suspects, storage, metadata, error));
 }
 
 static bool read_locations(const json_t *texts, GPtrArray *locations, GError **error)
@@ -88,7 +96,7 @@ static bool read_locations(const json_t *texts, GPtrArray *locations, GError **e
 
 bool orphans_run(Job *job, GError **error)
 {
-    int64_t cutoff_ms = clock_now_ms() - job_option(job, "older-than-ms", DEFAULT_AGE_MS);
+    int64_t cutoff_ms = job->asked_ms - job_option(job, "older-than-ms", DEFAULT_AGE_MS);
     g_autoptr(GPtrArray) wanted = locations_new();
     g_autoptr(Metadata) metadata = job_load_table(job, error);
     if (!metadata || !read_locations(json_object_get(job->options, "locations"), wanted, error))
@@ -99,7 +107,7 @@ bool orphans_run(Job *job, GError **error)
     g_autoptr(json_t) sample = json_array();
     const Deletion deletion = {
         .what = DELETING_ORPHANS,
-        .when = job_applies(job) ? DELETE_AS_OFFERED : DELETE_NEVER,
+        .when = job_applies(job) ? DELETE_AT_THE_END : DELETE_NEVER,
         .progress = &job->progress,
         .found = &found,
         .sample = sample,
@@ -107,7 +115,8 @@ bool orphans_run(Job *job, GError **error)
     };
     g_autoptr(Deleter) deleter =
         deleter_new(job->warehouse, job->table, metadata, &deletion, error);
-    Search search = { job, deleter, wanted->len ? wanted : NULL, .cutoff_ms = cutoff_ms };
+    g_autoptr(json_t) suspects = json_object();
+    Search search = { job, deleter, wanted->len ? wanted : NULL, suspects, cutoff_ms };
     if (!deleter || !search_folders(&search, metadata, error) || !deleter_finish(deleter, error))
         return false;
 

@@ -1,5 +1,23 @@
 #include "catalog/care/adopt.h"
 
+#define ADOPTED "adopted" /* in the table's `config` */
+
+bool table_is_adopted(const Entity *table)
+{
+    return table->owns_files && json_is_true(json_object_get(table->config, ADOPTED));
+}
+
+/* The new version keeps a commit in flight from writing the old values back. */
+static void mark_adopted(DbConn *txn, Entity *table)
+{
+    json_object_set_new(table->config, ADOPTED, json_true());
+
+    g_autofree char *config = json_text(table->config);
+    db_write(txn,
+             "UPDATE entity SET owns_files = 1, config = $2, version = version + 1 WHERE id = $1",
+             db_int(table->id), db_text(config));
+}
+
 static json_t *describe(const Entity *table, bool applied)
 {
     json_t *folders = json_array();
@@ -23,10 +41,8 @@ json_t *adopt_table(Call *call, const Identifier *id, const json_t *request, GEr
     if (!at || !warehouse_require_internal(at->warehouse, "adopt", KIND_TABLE, error))
         return NULL;
 
-    if (!dry_run && !at->leaf->owns_files) {
-        /* The new version keeps a commit in flight from writing the old value back. */
-        db_write(txn, "UPDATE entity SET owns_files = 1, version = version + 1 WHERE id = $1",
-                 db_int(at->leaf->id));
+    if (!dry_run && !table_is_adopted(at->leaf)) {
+        mark_adopted(txn, at->leaf);
         call_audit(call, txn, at->leaf, NULL);
         if (!db_commit(txn, error))
             return NULL;

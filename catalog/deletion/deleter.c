@@ -57,8 +57,7 @@ static bool take_note(Deleter *deleter, const Warehouse *warehouse, const Entity
                          error);
 }
 
-/* A commit may bring a file back into use: by adding it again, or by building on an old snapshot.
- */
+/* A commit may bring a file back into use: it adds it again, or builds on an old snapshot. */
 static bool catch_up(Deleter *deleter, GError **error)
 {
     g_autoptr(Entity) table = NULL;
@@ -135,8 +134,24 @@ static bool delete_batch(Deleter *deleter, FileRole role, GError **error)
     return progress_add(deletion->progress, STEP_DELETING, count, error);
 }
 
+/*
+ * A commit in flight has written a metadata file that nothing names yet. After this it has either
+ * landed, or will fail its guard and write another.
+ */
+static bool overtake_commits(const Deleter *deleter, GError **error)
+{
+    g_autoptr(DbConn) txn = db_begin(deleter->service->db, DB_LOCK_ROWS, error);
+    if (!txn)
+        return false;
+    db_write(txn, "UPDATE entity SET version = version + 1 WHERE id = $1",
+             db_int(deleter->table_id));
+    return db_commit(txn, error);
+}
+
 bool deleter_finish(Deleter *deleter, GError **error)
 {
+    if (!file_queue_is_empty(deleter->queues[ROLE_ORPHAN]) && !overtake_commits(deleter, error))
+        return false;
     for (FileRole role = 0; role < ROLE_COUNT; role++)
         while (!file_queue_is_empty(deleter->queues[role]))
             if (!delete_batch(deleter, role, error))
@@ -172,8 +187,8 @@ bool deleter_offer(const ReachedFile *reached, void *context, GError **error)
         return deleter_finish(deleter, error);
     return deleter->queued_bytes <= MAX_QUEUE_BYTES ||
            fail(error, ERR_TOO_LARGE,
-                "The names of the files to delete pass the limit of %zu bytes; expire fewer "
-                "snapshots at a time",
+                "The names of the files to delete pass the limit of %zu bytes; begin with a "
+                "greater age",
                 MAX_QUEUE_BYTES);
 }
 

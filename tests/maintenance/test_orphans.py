@@ -8,6 +8,7 @@ from tests.support.admin import Admin
 from tests.support.api import path_of
 from tests.support.lakes import Lake, numbers_in, reachable, rows
 from tests.support.manifests import Chronicle
+from tests.support.proxy import Proxy
 from tests.support.tables import change, create_table, eventually, local_path
 
 
@@ -118,3 +119,37 @@ def test_a_purged_table_does_not_hold_up_the_one_that_took_its_folder(start_serv
     lake.api.ok("POST", lake.route("adopt", "t"), {})
     lake.put(table, "stray")
     assert lake.run("orphans")["freed"]["files"] == 1
+
+
+@pytest.mark.parametrize("name", ["metadata/00007-x", "metadata/00000-x", "inner/metadata/v3"])
+def test_another_catalogs_table_in_the_folder_is_left_alone_until_adopted(lake, name):
+    table = lake.create()
+    table.transaction().set_properties({"a": "b"}).commit_transaction()
+    foreign = local_path(lake.create("other").metadata_location).read_bytes()
+    theirs = {lake.put(table, f"{name}.metadata.json", foreign)}
+    if "00007" in name:
+        age(*theirs, days=9)
+    theirs.add(lake.put(table, "data/theirs"))
+
+    assert name in lake.run("orphans", state="failed")["error"]
+    assert lake.files(table) >= theirs
+    lake.cli("table", "adopt", f"{lake.ns}.t")
+    table.transaction().set_properties({"a": "c"}).commit_transaction()
+    assert {file["path"] for file in lake.run("orphans")["files"]} == theirs
+
+
+def test_a_commit_whose_metadata_file_is_taken_for_an_orphan_writes_another(server, minio):
+    with Proxy(minio.url) as store:
+        lake = Lake(server, minio.create_catalog(server, endpointInternal=store.url), minio)
+        table = lake.create()
+
+        def clean_before_the_swap(request):
+            reply = store.forward(request)
+            if request.method == "PUT":
+                store.answer = store.forward
+                assert lake.run("orphans")["freed"]["files"] == 1
+            return reply
+
+        store.answer = clean_before_the_swap
+        table.transaction().set_properties({"a": "b"}).commit_transaction()
+        assert lake.files(table) == reachable(table) and table.properties["a"] == "b"

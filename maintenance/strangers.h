@@ -1,0 +1,15 @@
+/*
+ * Notices a table that lives in another's folders unknown to us, as one of another catalog may.
+ * All its files look like orphans, but its metadata files have a different UUID.
+ */
+#pragma once
+
+#include "iceberg/metadata/metadata.h"
+#include "storage/storage.h"
+
+/* Given each file of a listing, keeps in the object `suspects` the few that are worth reading. */
+void strangers_note(json_t *suspects, const StoredFile *file);
+
+/* Reads them, and fails with ERR_FORBIDDEN if one is of a table other than `own`. */
+bool strangers_rule_out(const json_t *suspects, const Storage *storage, const Metadata *own,
+                        GError **error);
