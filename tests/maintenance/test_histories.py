@@ -117,6 +117,9 @@ def test_writers_lose_nothing_to_clean_up_that_runs_beside_them(any_lake):
             except (CommitFailedException, ValidationException, FileNotFoundError):
                 # With no grace period, the snapshot that a slow writer builds on may go.
                 continue
+            except OSError as error:
+                # The same, if a file goes between PyArrow's HEAD and its GET.
+                assert "RESOURCE_NOT_FOUND" in str(error)
 
     with ThreadPoolExecutor() as pool:
         writers = [pool.submit(write, list(range(first, first + 5))) for first in (10, 15)]
