@@ -11,6 +11,7 @@
 
 typedef struct {
     gboolean apply;
+    gboolean widen_access;
     gboolean tables_only;
     char *source_credential;
     char *source_token;
@@ -99,7 +100,24 @@ static void print_text(const Inventory *plan, const Tally *tally, bool applied)
     }
 }
 
-static void print_as_json(const Inventory *plan, bool applied, const char *secrets)
+static size_t count_brought(const Tally *tally, ItemKind kind)
+{
+    return tally->of[kind][ACTION_CREATE] + tally->of[kind][ACTION_UPDATE];
+}
+
+/* A new array of what the source may hold, but tells no client of. */
+static json_t *list_left_behind(const Tally *tally)
+{
+    json_t *left = json_array();
+
+    if (count_brought(tally, ITEM_PRINCIPAL) > 0)
+        json_array_append_new(left, json_string("any principal's duty to rotate its secret"));
+    if (count_brought(tally, ITEM_ATTACHMENT) > 0)
+        json_array_append_new(left, json_string("any parameters of attachments"));
+    return left;
+}
+
+static void print_as_json(const Inventory *plan, bool applied, const char *secrets, json_t *left)
 {
     json_t *items = json_array();
 
@@ -113,16 +131,21 @@ static void print_as_json(const Inventory *plan, bool applied, const char *secre
     }
 
     g_autoptr(json_t) report =
-        json_pack("{sb so? so}", "applied", applied, "secrets-file",
-                  secrets ? json_string_lossy(secrets) : NULL, "items", items);
+        json_pack("{sb so? sO so}", "applied", applied, "secrets-file",
+                  secrets ? json_string_lossy(secrets) : NULL, "left-behind", left, "items", items);
     print_json(report);
 }
 
-static void print_next_step(const Tally *tally, bool applied, const char *secrets)
+static void print_next_step(const Tally *tally, bool applied, const char *secrets,
+                            const json_t *left)
 {
+    for (size_t i = 0; i < json_array_size(left); i++)
+        printf("Left behind, as the source does not tell: %s\n",
+               json_string_value(json_array_get(left, i)));
     if (secrets)
         print_line(stdout, "Principals keep their client ids. Their new secrets %s %s",
-                   applied ? "are in" : "will go to", secrets);
+                   applied || !count_brought(tally, ITEM_PRINCIPAL) ? "are in" : "will go to",
+                   secrets);
     if (!applied && tally->total[ACTION_CREATE] + tally->total[ACTION_UPDATE] > 0)
         puts("Nothing was changed. Stop the source's writers, then run this again with --apply.");
     else if (tally->total[ACTION_SKIP] == 0)
@@ -141,14 +164,17 @@ static bool conclude(const Inventory *plan, const Flags *flags, bool json, GErro
         tally.total[item->action]++;
     }
 
-    const size_t *principals = tally.of[ITEM_PRINCIPAL];
+    /* A run that was cut off may have made them all, and never said where their secrets are. */
+    bool made_earlier = tally.of[ITEM_PRINCIPAL][ACTION_PRESENT] > 0 &&
+                        g_file_test(flags->secrets, G_FILE_TEST_EXISTS);
     const char *secrets =
-        principals[ACTION_CREATE] + principals[ACTION_UPDATE] > 0 ? flags->secrets : NULL;
+        made_earlier || count_brought(&tally, ITEM_PRINCIPAL) > 0 ? flags->secrets : NULL;
+    g_autoptr(json_t) left = list_left_behind(&tally);
     if (json) {
-        print_as_json(plan, flags->apply, secrets);
+        print_as_json(plan, flags->apply, secrets, left);
     } else {
         print_text(plan, &tally, flags->apply);
-        print_next_step(&tally, flags->apply, secrets);
+        print_next_step(&tally, flags->apply, secrets, left);
     }
     fflush(stdout);
 
@@ -182,6 +208,7 @@ static bool run_import(const Session *session, const Flags *flags, GError **erro
                     target->ca_file },
         .secrets_path = flags->secrets,
         .apply = flags->apply,
+        .widen_access = flags->widen_access,
         .on_read = show_reading,
         .on_change = show_change,
     };
@@ -194,6 +221,8 @@ bool command_import(int argc, char **argv, GError **error)
     g_auto(Flags) flags = { 0 };
     const GOptionEntry entries[] = {
         { "apply", 0, 0, G_OPTION_ARG_NONE, &flags.apply, "Carry out the plan" },
+        { "widen-access", 0, 0, G_OPTION_ARG_NONE, &flags.widen_access,
+          "Also bring access that was removed at the target, or that reaches further there" },
         { "source-credential", 0, 0, G_OPTION_ARG_FILENAME, &flags.source_credential,
           "Sign in to the source with this client id and secret", "ID:SECRET" },
         { "source-token", 0, 0, G_OPTION_ARG_FILENAME, &flags.source_token,

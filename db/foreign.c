@@ -42,7 +42,11 @@ DbRows *db_read_foreign_postgres(const char *url, const char *sql, GError **erro
         { .sql = "RESET ALL" },
         { .sql = sql, .rows = &rows },
     };
-    void *session = postgres_driver.connect(url, error);
+    /* A standby or a read-only login will do, which the driver would pass over. */
+    g_autofree char *any =
+        g_strconcat(url, strchr(url, '?') ? "&" : "?", "target_session_attrs=any", NULL);
+    void *session =
+        postgres_driver.connect(strstr(url, "target_session_attrs=") ? url : any, error);
     if (!session)
         return NULL;
 

@@ -27,27 +27,44 @@ static void compare_pointers(Item *item, const Pointer *theirs)
     }
 }
 
-static void compare_namespaces(Item *item, const Item *existing)
+void compare_members(const json_t *ours, const json_t *theirs, GString *differing)
 {
-    const json_t *theirs = json_object_get(existing->body, "properties");
-    g_autoptr(json_t) missing = json_object();
-    const char *differing = NULL;
     const char *key;
     json_t *value;
 
-    json_object_foreach (json_object_get(item->body, "properties"), key, value) {
-        if (!json_object_get(theirs, key))
-            json_object_set(missing, key, value);
-        else if (!json_equal(json_object_get(theirs, key), value))
-            differing = key;
-    }
+    json_object_foreach ((json_t *)ours, key, value)
+        if (!json_is_null(value) && !json_equal(json_object_get(theirs, key), value))
+            g_string_append_printf(differing, "%s%s", differing->len ? ", " : "", key);
+}
+
+void compare_conclude(Item *item, const char *changes, const GString *differing)
+{
     item->action = ACTION_PRESENT;
-    if (json_object_size(missing) > 0) {
-        item_decide(item, ACTION_UPDATE, "adds the properties that the target lacks");
-        item->request = json_pack("{sO}", "updates", missing);
-    } else if (differing) {
-        item_decide(item, ACTION_KEEP, "its property %s differs at the target", differing);
-    }
+    if (*changes || differing->len)
+        item_decide(item, *changes ? ACTION_UPDATE : ACTION_KEEP, "%s%s%s%s", changes,
+                    *changes && differing->len ? "; " : "",
+                    differing->len ? "does not take the source's " : "", differing->str);
+}
+
+/* Only a namespace is given those that it lacks. */
+static void compare_properties(Item *item, const Item *existing)
+{
+    const json_t *ours = json_object_get(item->body, "properties");
+    g_autoptr(json_t) after = json_copy(json_object_get(existing->body, "properties"));
+    g_autoptr(json_t) missing = json_object();
+    g_autoptr(GString) differing = g_string_new(NULL);
+    const char *key;
+    json_t *value;
+
+    json_object_foreach ((json_t *)ours, key, value)
+        if (item->at.kind == ITEM_NAMESPACE && !json_object_get(after, key))
+            json_object_set(missing, key, value);
+    json_object_update(after, missing);
+    compare_members(ours, after, differing);
+
+    bool adds = json_object_size(missing) > 0;
+    compare_conclude(item, adds ? "adds the properties that the target lacks" : "", differing);
+    item->request = adds ? json_pack("{sO}", "updates", missing) : NULL;
 }
 
 /* An import gives a principal its client id last, in the step that raises its version. */
@@ -56,7 +73,7 @@ static void compare_principals(Item *item, const Item *existing, const Secrets *
     const char *client_id = principal_client_id(item);
 
     if (item_is_built_in(item) || g_str_equal(client_id, principal_client_id(existing)))
-        item->action = ACTION_PRESENT;
+        compare_properties(item, existing);
     else if (existing->version == 1 && secrets_find(secrets, item->at.name, client_id))
         item_decide(item, ACTION_UPDATE, "an earlier run did not get to set its secret");
     else
@@ -74,8 +91,8 @@ void compare_item(Item *item, const Item *existing, const Secrets *secrets)
         item_decide(item, ACTION_SKIP, "the target has one by that name, but %s", existing->reason);
     else if (item->pointer)
         compare_pointers(item, existing->pointer);
-    else if (kind == ITEM_NAMESPACE)
-        compare_namespaces(item, existing);
+    else if (kind == ITEM_NAMESPACE || kind == ITEM_PRINCIPAL_ROLE || kind == ITEM_CATALOG_ROLE)
+        compare_properties(item, existing);
     else if (kind == ITEM_PRINCIPAL)
         compare_principals(item, existing, secrets);
     else if (kind <= ITEM_POLICY && !json_equal(item->body, existing->body))

@@ -81,7 +81,7 @@ Inventory *import_run(const ImportOptions *options, GError **error)
 
     g_autoptr(Remote) target = remote_new(endpoint);
     plan->progress = NULL;
-    if (!plan_make(plan, target, secrets, options->source->s3_settings, options->on_read, error))
+    if (!plan_make(plan, target, secrets, options, error))
         return NULL;
     if (options->apply) {
         apply_all(options, plan, target, secrets);

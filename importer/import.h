@@ -7,7 +7,8 @@ typedef struct {
     const Source *source;
     Endpoint target;
     const char *secrets_path;
-    bool apply; /* without it, nothing changes anywhere */
+    bool apply;        /* without it, nothing changes anywhere */
+    bool widen_access; /* bring even what was removed at the target, or reaches further there */
 
     /* Each may be NULL. */
     CountProgress *on_read;

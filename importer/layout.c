@@ -1,5 +1,6 @@
 #include "importer/layout.h"
 
+#include "importer/compare.h"
 #include "importer/warehouse_roots.h"
 
 #define BASE_LOCATION "default-base-location"
@@ -203,6 +204,20 @@ static bool check_alike(Item *catalog, const json_t *settings, const json_t *exi
     return false;
 }
 
+/* Allowed locations are left out: a table that lacks one is named itself. */
+static void conclude_update(Item *catalog, const Layout *layout, const Item *existing)
+{
+    g_autoptr(GString) differing = g_string_new(NULL);
+    g_autoptr(json_t) storage = json_copy(json_object_get(catalog->body, STORAGE));
+
+    json_object_del(storage, ALLOWED);
+    compare_members(json_object_get(catalog->body, "properties"),
+                    json_object_get(layout->request, "properties"), differing);
+    compare_members(storage, json_object_get(layout->request, STORAGE), differing);
+    compare_conclude(catalog, layout->changes->str, differing);
+    json_object_set_new(layout->request, "currentEntityVersion", json_integer(existing->version));
+}
+
 static void plan_settings(Item *catalog, const json_t *settings, const Item *existing,
                           const Inventory *target)
 {
@@ -223,15 +238,12 @@ static void plan_settings(Item *catalog, const json_t *settings, const Item *exi
         set_property(&layout, key, value);
     place_contents(&layout, catalog);
 
-    if (layout.changes->len == 0) {
-        catalog->action = ACTION_PRESENT;
-        return;
-    }
+    if (layout.changes->len > 0)
+        catalog->request = json_incref(layout.request);
     if (existing)
-        json_object_set_new(layout.request, "currentEntityVersion",
-                            json_integer(existing->version));
-    catalog->request = json_incref(layout.request);
-    item_decide(catalog, existing ? ACTION_UPDATE : ACTION_CREATE, "%s", layout.changes->str);
+        conclude_update(catalog, &layout, existing);
+    else
+        item_decide(catalog, ACTION_CREATE, "%s", layout.changes->str);
 }
 
 void layout_plan(Item *catalog, const Inventory *target, const json_t *s3_settings)

@@ -11,7 +11,9 @@ sources += files(
   'read_server.c',
   'rehearsal.c',
   'remote.c',
+  'removals.c',
   'secrets.c',
   'source.c',
   'warehouse_roots.c',
+  'widening.c',
 )

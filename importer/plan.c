@@ -4,8 +4,21 @@
 #include "importer/layout.h"
 #include "importer/read_server.h"
 #include "importer/rehearsal.h"
+#include "importer/removals.h"
+#include "importer/widening.h"
 
-/* Reads the catalogs that the source has too, and all principals. */
+static bool has_principals(const Inventory *inventory)
+{
+    for (guint i = 0; i < inventory->items->len; i++)
+        if (((Item *)inventory->items->pdata[i])->at.kind == ITEM_PRINCIPAL)
+            return true;
+    return false;
+}
+
+/*
+ * Reads the catalogs that the source has too, and all principals. Of other catalogs it reads the
+ * roles, which the source's principals could come to hold.
+ */
 static Inventory *read_target(Remote *remote, const Inventory *source, CountProgress *progress,
                               GError **error)
 {
@@ -16,9 +29,15 @@ static Inventory *read_target(Remote *remote, const Inventory *source, CountProg
     if (!catalogs)
         return NULL;
 
-    json_array_foreach (catalogs, index, catalog)
-        if (inventory_catalog(source, json_get_string(catalog, "name")))
-            read_catalog(remote, catalog, json_get_string(catalog, "name"), target);
+    bool with_roles = has_principals(source);
+    json_array_foreach (catalogs, index, catalog) {
+        const char *name = json_get_string(catalog, "name");
+
+        if (inventory_catalog(source, name))
+            read_catalog(remote, catalog, name, target);
+        else if (with_roles)
+            read_catalog_roles(remote, name, name, target);
+    }
     read_principals(remote, target);
     if (!remote_check(remote, error))
         return NULL;
@@ -51,58 +70,25 @@ static void decide(Item *item, const Inventory *target, const Secrets *secrets)
         compare_item(item, existing, secrets);
 }
 
-static bool is_role(const Item *item)
+/* A principal that is let back in must not bring back the secret that was shut out. */
+static bool respect_removals(Inventory *source, Remote *target, Secrets *secrets, bool widen,
+                             GError **error)
 {
-    return item && (item->at.kind == ITEM_PRINCIPAL_ROLE || item->at.kind == ITEM_CATALOG_ROLE);
-}
-
-/* A principal that only shares its name with the source's is a stranger too. */
-static bool is_extra(const Item *link, const Inventory *source)
-{
-    const Item *other = inventory_find(source, link->other);
-
-    return (link->at.kind == ITEM_GRANT || link->at.kind == ITEM_ASSIGNMENT) &&
-           (!inventory_find(source, link->key) ||
-            (other && other->at.kind == ITEM_PRINCIPAL && other->action == ACTION_SKIP));
-}
-
-/*
- * Names the grants and members that a role of the source has only at the target. Adding to such a
- * role would give someone access that they have on neither side, so nothing is added to it. The
- * built-in roles can give themselves anything already.
- */
-static void guard_shared_roles(Inventory *source, const Inventory *target)
-{
-    g_autoptr(json_t) shared = json_object();
-
-    for (guint i = 0; i < target->items->len; i++) {
-        const Item *link = target->items->pdata[i];
-        const char *ends[] = { link->parent, link->other };
-        bool extra = is_extra(link, source);
-
-        for (size_t end = 0; extra && end < G_N_ELEMENTS(ends); end++) {
-            const Item *role = inventory_find(source, ends[end]);
-            if (!is_role(role) || (item_is_built_in(role) && !role->body))
-                continue;
-
-            if (!inventory_find(source, link->key))
-                item_decide(inventory_mention(source, link), ACTION_EXTRA,
-                            "only the target has it");
-            if (!item_is_built_in(role))
-                json_object_set_new(shared, role->key, json_string(link->label));
-        }
+    g_autoptr(GPtrArray) removed = removals_find(source, target, error);
+    if (!removed) {
+        g_prefix_error(error, "cannot read the target's audit trail: ");
+        return false;
     }
-    for (guint i = 0; i < source->items->len; i++) {
-        Item *link = source->items->pdata[i];
-        const char *extra =
-            link->other && link->action == ACTION_CREATE
-                ? json_get_string(shared, link->parent) ?: json_get_string(shared, link->other)
-                : NULL;
+    for (guint i = 0; i < removed->len; i++) {
+        Item *item = removed->pdata[i];
 
-        if (extra)
-            item_decide(link, ACTION_SKIP, "it would widen access, as only the target has the %s",
-                        extra);
+        if (!widen)
+            item_decide(item, ACTION_SKIP,
+                        "someone removed it at the target; --widen-access brings it back");
+        else if (item->at.kind == ITEM_PRINCIPAL)
+            secrets_forget(secrets, item->at.name);
     }
+    return true;
 }
 
 bool plan_block(const Inventory *source, Item *item)
@@ -125,10 +111,10 @@ bool plan_block(const Inventory *source, Item *item)
     return false;
 }
 
-bool plan_make(Inventory *source, Remote *target, const Secrets *secrets, const json_t *s3_settings,
-               CountProgress *progress, GError **error)
+bool plan_make(Inventory *source, Remote *target, Secrets *secrets, const ImportOptions *options,
+               GError **error)
 {
-    g_autoptr(Inventory) theirs = read_target(target, source, progress, error);
+    g_autoptr(Inventory) theirs = read_target(target, source, options->on_read, error);
     if (!theirs) {
         g_prefix_error(error, "cannot read the target: ");
         return false;
@@ -148,11 +134,14 @@ bool plan_make(Inventory *source, Remote *target, const Secrets *secrets, const 
         decide(source->items->pdata[i], theirs, secrets);
     for (guint i = 0; i < catalogs->len; i++)
         if (((Item *)catalogs->pdata[i])->action != ACTION_SKIP)
-            layout_plan(catalogs->pdata[i], theirs, s3_settings);
-    if (!rehearse_catalogs(target, catalogs, error))
+            layout_plan(catalogs->pdata[i], theirs, options->source->s3_settings);
+    if (!rehearse_catalogs(target, catalogs, error) ||
+        !respect_removals(source, target, secrets, options->widen_access, error))
         return false;
 
-    guard_shared_roles(source, theirs);
+    if (!options->widen_access)
+        widening_withhold(source, theirs);
+    widening_name_extras(source, theirs);
     for (guint i = 0; i < source->items->len; i++)
         plan_block(source, source->items->pdata[i]);
     return true;

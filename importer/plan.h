@@ -1,16 +1,15 @@
 /* Decides what to do with each thing of the source, given what the target has. */
 #pragma once
 
-#include "importer/inventory.h"
-#include "importer/remote.h"
+#include "importer/import.h"
 #include "importer/secrets.h"
 
 /*
  * Sets the action of every item of `source`, and adds the access that only the target gives.
  * Changes nothing at the target. Fails if that cannot be read whole.
  */
-bool plan_make(Inventory *source, Remote *target, const Secrets *secrets, const json_t *s3_settings,
-               CountProgress *progress, GError **error);
+bool plan_make(Inventory *source, Remote *target, Secrets *secrets, const ImportOptions *options,
+               GError **error);
 
 /* Skips the item, and gives true, if it is to be sent but something that it needs is skipped. */
 bool plan_block(const Inventory *source, Item *item);

@@ -140,15 +140,19 @@ static void read_namespace(const Reader *reader, Item *item)
     read_children(reader, &item->at, children);
 }
 
-/* A catalog with one level of namespaces may ignore `parent`, and list them all again. */
-static bool is_child(const json_t *levels, const json_t *parent)
+/*
+ * The child of `parent` in which the namespace lies, or NULL. A catalog with one level of
+ * namespaces may ignore `parent` and list them all again, and another may list whole paths.
+ */
+static json_t *child_towards(const json_t *levels, const json_t *parent)
 {
     size_t depth = json_array_size(parent);
 
     for (size_t i = 0; i < depth; i++)
         if (!json_equal(json_array_get(levels, i), json_array_get(parent, i)))
-            return false;
-    return json_array_size(levels) == depth + 1 && json_is_string(json_array_get(levels, depth));
+            return NULL;
+    return json_is_string(json_array_get(levels, depth)) ? namespace_start(levels, depth + 1)
+                                                         : NULL;
 }
 
 static void read_children(const Reader *reader, const Address *parent, const char *list_path)
@@ -164,11 +168,12 @@ static void read_children(const Reader *reader, const Address *parent, const cha
     if (!children && !(parent->namespace && error_is(error, ERR_UNSUPPORTED)))
         inventory_add_gap(reader->inventory, "namespaces", parent, error);
     json_array_foreach (children, index, levels) {
-        if (!is_child(levels, parent->namespace) || inventory_is_full(reader->inventory))
+        g_autoptr(json_t) child = child_towards(levels, parent->namespace);
+        if (!child || inventory_is_full(reader->inventory))
             continue;
 
         Item *item =
-            add_once(reader->inventory, &(Address){ ITEM_NAMESPACE, reader->catalog, levels });
+            add_once(reader->inventory, &(Address){ ITEM_NAMESPACE, reader->catalog, child });
         if (item)
             read_namespace(reader, item);
     }

@@ -133,10 +133,16 @@ static void read_roles(Remote *remote, const char *path, const Address *catalog,
     }
 }
 
+void read_catalog_roles(Remote *remote, const char *name, const char *as, Inventory *inventory)
+{
+    g_autofree char *path = remote_path("catalogs", name, "catalog-roles", NULL);
+
+    read_roles(remote, path, &(Address){ ITEM_CATALOG, as }, inventory);
+}
+
 void read_catalog(Remote *remote, const json_t *catalog, const char *as, Inventory *inventory)
 {
     const char *name = json_get_string(catalog, "name");
-    g_autofree char *roles_path = remote_path("catalogs", name, "catalog-roles", NULL);
     Item *item = add_entity(inventory, &(Address){ ITEM_CATALOG, as }, catalog);
 
     remote_enter(remote, name);
@@ -144,7 +150,7 @@ void read_catalog(Remote *remote, const json_t *catalog, const char *as, Invento
         item_decide(item, ACTION_SKIP, "it is federated; import the catalog that it stands for");
     else
         read_contents(remote, as, true, inventory);
-    read_roles(remote, roles_path, &item->at, inventory);
+    read_catalog_roles(remote, name, as, inventory);
 }
 
 void read_principals(Remote *remote, Inventory *inventory)

@@ -59,6 +59,11 @@ const char *secrets_find(const Secrets *secrets, const char *principal, const ch
                : NULL;
 }
 
+void secrets_forget(Secrets *secrets, const char *principal)
+{
+    json_object_del(secrets->entries, principal);
+}
+
 static bool fail_writing(const char *path, GError **error)
 {
     return fail(error, ERR_IO, "cannot write %s: %s", path, g_strerror(errno));

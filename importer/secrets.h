@@ -16,6 +16,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Secrets, secrets_free)
 /* NULL if the file has none. */
 const char *secrets_find(const Secrets *secrets, const char *principal, const char *client_id);
 
+/* Makes secrets_provide() store a new one. */
+void secrets_forget(Secrets *secrets, const char *principal);
+
 /* Finds the secret, or makes one and stores it durably. The file must be closed to other users. */
 const char *secrets_provide(Secrets *secrets, const char *principal, const char *client_id,
                             GError **error);

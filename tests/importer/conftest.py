@@ -1,7 +1,9 @@
 import pytest
 from pyiceberg.catalog.sql import SqlCatalog
 
+from tests.support.admin import Admin
 from tests.support.server import Server
+from tests.support.tables import create_namespace, create_table
 
 
 @pytest.fixture
@@ -25,6 +27,26 @@ def old_kochab(tmp_path, lake):
     server.start()
     yield server
     server.stop()
+
+
+class Old:
+    """A Kochab with catalog `lake`, table a.t, and a principal that may read it."""
+
+    def __init__(self, server, lake) -> None:
+        self.server = server
+        self.api = server.api(warehouse="lake")
+        self.admin = Admin(self.api)
+        self.admin.create_catalog("lake", lake)
+        create_namespace(self.api, "a")
+        create_table(self.api, "a", "t")
+        self.user = self.admin.create_user(catalog="lake").name
+        self.admin.grant("lake", self.user, "TABLE_READ_DATA", "a", table="t")
+        self.command = [server.uri, "--source-credential", server.credential]
+
+
+@pytest.fixture
+def old(old_kochab, lake):
+    return Old(old_kochab, lake)
 
 
 @pytest.fixture

@@ -17,7 +17,8 @@ SCHEMA = pa.schema([("id", pa.int64())])
 class Report:
     def __init__(self, done) -> None:
         self.output = done.stdout + done.stderr
-        self.items = {item["what"]: item for item in json.loads(done.stdout)["items"]}
+        self.whole = json.loads(done.stdout)
+        self.items = {item["what"]: item for item in self.whole["items"]}
 
     def having(self, *actions: str) -> set[str]:
         return {what for what, item in self.items.items() if item["action"] in actions}

@@ -1,6 +1,7 @@
 """A source that cannot be read gets a clear error, which never holds its secret."""
 
 import json
+import re
 
 import pytest
 
@@ -23,26 +24,26 @@ def error_of(server, source: str, *flags, status=1, **options) -> str:
 
 def test_a_malformed_source_is_a_usage_error_and_is_not_quoted(server):
     for source, hint in {
-        f"mysql://ana:{SECRET}@127.0.0.1/db": "SOURCE must be",
-        f"ana:{SECRET}": "SOURCE must be",
-        f"sqlite://ana:{SECRET}@/db": "SOURCE must be",
+        f"mysql://user:{SECRET}@127.0.0.1/db": "SOURCE must be",
+        f"user:{SECRET}": "SOURCE must be",
+        f"sqlite://user:{SECRET}@/db": "SOURCE must be",
         f"http://127.0.0.1:1/{SECRET}@127.0.0.1/api/catalog": "percent-encoded",
-        f"http://ana:x@{SECRET}@127.0.0.1:1/api/catalog": "percent-encoded",
+        f"http://user:x@{SECRET}@127.0.0.1:1/api/catalog": "percent-encoded",
         f"http://127.0.0.1:1/api/catalog?token={SECRET}": "percent-encoded",
         f"http://{SECRET}@127.0.0.1:1/api/catalog": "ID:SECRET",
-        f"postgresql://ana:x/{SECRET}@127.0.0.1:1/db": "percent-encoded",
-        f"postgresql://ana:{SECRET}%zz@127.0.0.1:1/db": "percent-encoded",
-        f"postgresql://ana:{SECRET}\udcff@127.0.0.1:1/db": "UTF-8",
+        f"postgresql://user:x/{SECRET}@127.0.0.1:1/db": "percent-encoded",
+        f"postgresql://user:{SECRET}%zz@127.0.0.1:1/db": "percent-encoded",
+        f"postgresql://user:{SECRET}\udcff@127.0.0.1:1/db": "UTF-8",
     }.items():
         assert hint in error_of(server, source, status=2), source
     assert "JSON object" in error_of(server, "sqlite:///x", "--s3-settings", "[]", status=2)
 
 
 def test_a_server_that_is_absent_or_refuses_says_why(server):
-    closed = f"ana:{SECRET}@127.0.0.1:{free_port()}"
+    closed = f"user:{SECRET}@127.0.0.1:{free_port()}"
     assert "no answer" in error_of(server, f"http://{closed}/api/catalog")
     assert "refused" in error_of(server, f"postgresql://{closed}/db?password={SECRET}")
-    assert "cannot sign in" in error_of(server, server.uri.replace("//", f"//ana:{SECRET}@"))
+    assert "cannot sign in" in error_of(server, server.uri.replace("//", f"//user:{SECRET}@"))
     assert "--source-credential" in error_of(server, server.uri)
 
 
@@ -52,6 +53,7 @@ def test_a_database_that_is_absent_or_no_catalog_is_left_alone(server, postgres,
 
     (tmp_path / "empty.db").touch()
     url = postgres.new_database().replace("kochab@", f"kochab:{SECRET}@")
+    postgres.sql(url, f"ALTER DATABASE {url.split('/')[-1]} SET default_transaction_read_only = on")
     for source in ("sqlite:///empty.db", f"sqlite://{tmp_path}/empty.db", url):
         assert "no PyIceberg or JDBC catalog" in error_of(server, source, cwd=tmp_path)
     assert [file.stat().st_size for file in tmp_path.iterdir()] == [0]
@@ -60,15 +62,17 @@ def test_a_database_that_is_absent_or_no_catalog_is_left_alone(server, postgres,
 
 def test_a_catalog_that_repeats_itself_is_read_to_an_end(server):
     def answer(request):
-        """It ignores `parent`, and its list of tables has no last page."""
+        """It ignores `parent`, lists whole paths, and its list of tables has no last page."""
         endless = {"identifiers": [], "next-page-token": "again"}
-        body = endless if "/tables" in request.path else {"namespaces": [["a"], [1], "b"]}
+        body = (
+            endless if "/tables" in request.path else {"namespaces": [["a"], ["c", "d"], [1], "b"]}
+        )
         return Reply(200, json.dumps(body).encode())
 
     with Loopback(answer) as source:
         done = server.cli("import", source.url, status=1)
     assert "tables of namespace default.a: the catalog's pages do not end" in done.stdout
-    assert done.stdout.count("create namespace") == 1
+    assert re.findall("create namespace default.(.*)", done.stdout) == ["a", "c", "c.d"]
 
 
 def test_a_rehearsal_refuses_bad_catalogs_one_by_one(server):

@@ -1,6 +1,7 @@
 """From a server with Polaris's APIs: another Kochab, or the Polaris that TEST_POLARIS names."""
 
 import os
+import re
 import stat
 from urllib.parse import urlsplit
 
@@ -111,7 +112,10 @@ def test_same_rows_same_history_same_access_and_the_way_back(source, target, lak
     done = apply(target, *command)
     assert done.items == planned.items
     assert done.having("create", "present") == done.items.keys()
-    assert plan(target, *command).having("present") == done.items.keys()
+    assert re.search("duty to rotate.*parameters", str(done.whole["left-behind"]))
+    again = plan(target, *command)
+    assert again.having("present") == done.items.keys()
+    assert again.whole["secrets-file"] == str(secrets_file(target))
 
     old, new = client_of(source, catalog), client_of(target, catalog)
     for name in TABLES:

@@ -20,7 +20,7 @@ def folder(tmp_path_factory):
 def reference(folder):
     with reference_server(folder) as uri:
         catalog = RestCatalog("reference", uri=uri)
-        catalog.create_namespace("a", {"owner": "ana"})
+        catalog.create_namespace("a", {"owner": "sales"})
         catalog.create_namespace("a.b")
         for name in TABLES:
             fill(catalog, name)
@@ -40,6 +40,6 @@ def test_its_tables_come_with_their_history(start_server, reference, folder, thr
     new = target.pyiceberg(warehouse="reference")
     for name in TABLES:
         assert_same_table(reference, new, name)
-    assert new.load_namespace_properties("a")["owner"] == "ana"
+    assert new.load_namespace_properties("a")["owner"] == "sales"
     assert new.load_namespace_properties("a.b")["location"].rstrip("/").endswith("/warehouse/a/b")
     assert fingerprint(folder) == before

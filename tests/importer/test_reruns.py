@@ -3,8 +3,6 @@
 import json
 from contextlib import contextmanager
 
-import pytest
-
 from tests.importer.moving import Report, apply, new_credentials, plan, secrets_file
 from tests.polaris import calls
 from tests.support.admin import Admin
@@ -12,26 +10,6 @@ from tests.support.api import path_of
 from tests.support.program import kochab
 from tests.support.proxy import Proxy, Reply
 from tests.support.tables import create_namespace, create_table, create_view, set_properties
-
-
-class Old:
-    """A Kochab with catalog `lake`, table a.t, and a principal that may read it."""
-
-    def __init__(self, server, lake) -> None:
-        self.server = server
-        self.api = server.api(warehouse="lake")
-        self.admin = Admin(self.api)
-        self.admin.create_catalog("lake", lake)
-        create_namespace(self.api, "a")
-        create_table(self.api, "a", "t")
-        self.user = self.admin.create_user(catalog="lake").name
-        self.admin.grant("lake", self.user, "TABLE_READ_DATA", "a", table="t")
-        self.command = [server.uri, "--source-credential", server.credential]
-
-
-@pytest.fixture
-def old(old_kochab, lake):
-    return Old(old_kochab, lake)
 
 
 def commit(api, table: str) -> str:
@@ -151,27 +129,6 @@ def test_what_changes_at_the_source_meanwhile_is_named(old, target):
     assert pointer(target.api(warehouse="lake"), "t") == pointer(old.api, "t")
 
 
-def test_strangers_with_the_same_names_gain_nothing(old, target, lake):
-    second = old.admin.create_user("TABLE_READ_DATA", catalog="lake").name
-    new = target.api(warehouse="lake")
-    admin = Admin(new)
-    admin.create_catalog("lake", lake / "other")
-    create_namespace(new, "a")
-    own_table = create_table(new, "a", "t")["metadata-location"]
-    namesake, member = admin.create_principal(old.user), admin.create_principal("member")
-    admin.create_principal_role(second, "member")
-
-    report = apply(target, *old.command, status=1)
-
-    assert "another by that name" in report.reason("table lake.a.t")
-    assert "another client id" in report.reason(f"principal {old.user}")
-    assert report.having("extra") == {f"assignment of principal role {second} to principal member"}
-    assert pointer(new, "t") == own_table
-    assert admin.ok("GET", "catalogs", "lake", "catalog-roles", old.user, "grants")["grants"] == []
-    for credential in (namesake, member):
-        target.api(credential, "lake").refused(403, "GET", path_of("a", "t"))
-
-
 def test_the_source_is_only_read_and_a_failed_list_is_named(old, target):
     create_table(old.api, "a", "u")
     old.admin.set_properties("lake", {"polaris.config.list-pagination-max-page-size": "1"})
@@ -212,6 +169,7 @@ def test_two_default_catalogs_become_one(old_kochab, start_server):
     report = apply(target, old_kochab.uri, "--source-credential", old_kochab.credential)
 
     assert report.having("update", "keep") == {"catalog default", "namespace default.a"}
+    assert report.reason("catalog default").endswith("not take the source's default-base-location")
     assert pointer(target.api(), "theirs") == pointer(old_kochab.api(), "theirs")
     assert str(target.warehouse) in create_table(target.api(), "a", "new")["metadata-location"]
     assert (
@@ -251,11 +209,11 @@ def test_realms_are_chosen_on_both_sides(old_kochab, start_server):
         api.session.headers.update(realm | {"Authorization": f"Bearer {token}"})
         return Admin(api)
 
-    admin_of(old_kochab).create_principal("ana")
+    admin_of(old_kochab).create_principal("loader")
     flags = ["--source-realm", "SECOND", "--source-credential", root_of(old_kochab)]
     apply(
         target, old_kochab.uri, *flags, "--target-realm", "SECOND", "--credential", root_of(target)
     )
 
-    admin_of(target).ok("GET", "principals", "ana")
-    Admin(target.api()).refused(404, "GET", "principals", "ana")
+    admin_of(target).ok("GET", "principals", "loader")
+    Admin(target.api()).refused(404, "GET", "principals", "loader")

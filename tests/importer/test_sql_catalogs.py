@@ -40,7 +40,7 @@ def rows_of(catalog) -> list:
 def test_a_newcomer_follows_the_plans_advice(server, open_sql, sql_url, lake):
     """The catalog has the name of Kochab's own, and lies where the server may not look."""
     old = open_sql("default")
-    old.create_namespace("sales", {"owner": "ana"})
+    old.create_namespace("sales", {"owner": "sales"})
     old.create_namespace("sales.eu")
     old.create_namespace("empty")
     fill(old, "sales.orders", location=f"file://{lake}/sales.db/orders")
@@ -49,7 +49,7 @@ def test_a_newcomer_follows_the_plans_advice(server, open_sql, sql_url, lake):
 
     refused = server.cli("import", sql_url, "--apply", status=1)
     assert "skip   table default.sales.orders: it needs namespace default.sales" in refused.stdout
-    assert refused.stdout.splitlines()[-1].replace(str(lake), "/home/ana/warehouse") in MANUAL
+    assert refused.stdout.splitlines()[-1].replace(str(lake), "/srv/lake/warehouse") in MANUAL
     assert server.api().ok("GET", "namespaces")["namespaces"] == []
     server.stop()
     server.args += shlex.split(re.search('"kochab serve" with (.*) added', refused.stdout)[1])
@@ -57,7 +57,7 @@ def test_a_newcomer_follows_the_plans_advice(server, open_sql, sql_url, lake):
     server.start()
 
     shown = server.cli("import", sql_url).stdout
-    assert shown.replace(str(lake), "/home/ana/warehouse") in MANUAL
+    assert shown.replace(str(lake), "/srv/lake/warehouse") in MANUAL
     assert server.api().ok("GET", "namespaces")["namespaces"] == []
     assert Admin(server.api()).ok("GET", "catalogs", "default")["entityVersion"] == 1
 

@@ -1,0 +1,89 @@
+#include "importer/removals.h"
+
+/* NULL for a kind that gives no access. */
+static const char *operation_removing(const Item *item)
+{
+    static const char *const operations[ITEM_KIND_COUNT] = {
+        [ITEM_PRINCIPAL] = "DELETE_PRINCIPAL",
+        [ITEM_PRINCIPAL_ROLE] = "DELETE_PRINCIPAL_ROLE",
+        [ITEM_CATALOG_ROLE] = "DELETE_CATALOG_ROLE",
+        [ITEM_ATTACHMENT] = "DETACH_POLICY",
+        [ITEM_GRANT] = "REVOKE_GRANT_FROM_CATALOG_ROLE",
+        [ITEM_ASSIGNMENT] = "REVOKE_PRINCIPAL_ROLE",
+    };
+
+    return item->at.kind == ITEM_ASSIGNMENT && item->at.catalog
+               ? "REVOKE_CATALOG_ROLE_FROM_PRINCIPAL_ROLE"
+               : operations[item->at.kind];
+}
+
+static char *event_key(const Address *object, const char *detail)
+{
+    g_autoptr(json_t) parts =
+        json_pack("[s? O? s? s?]", object->catalog, object->namespace, object->name, detail);
+
+    return json_text(parts);
+}
+
+/* The event is about a grant's securable and an attachment's target, and else about the item. */
+static char *key_of_removal(const Item *item, const Item *other)
+{
+    g_autofree char *namespace = namespace_join(item->at.namespace, ".");
+    const char *privilege = json_get_string(json_object_get(item->body, "grant"), "privilege");
+
+    if (!other || item->at.kind == ITEM_ASSIGNMENT)
+        return event_key(&item->at, other ? other->at.name : NULL);
+
+    g_autofree char *detail = privilege ? g_strdup_printf("%s, role %s", privilege, item->at.name)
+                                        : g_strdup_printf("%s.%s", namespace, item->at.name);
+    return event_key(&other->at, detail);
+}
+
+/* A new object with the key of each such event. */
+static json_t *read_events(Remote *target, const char *operation, GError **error)
+{
+    g_autoptr(json_t) keys = json_object();
+
+    for (int64_t after = 0;;) {
+        g_autofree char *path = g_strdup_printf(
+            "audit?kind=change&operation=%s&limit=1000&after=%" PRId64, operation, after);
+        g_autoptr(json_t) page = remote_call(target, REMOTE_KOCHAB, "GET", path, NULL, error);
+        size_t index;
+        json_t *event;
+        if (!page)
+            return NULL;
+
+        json_array_foreach (json_object_get(page, "events"), index, event) {
+            const Address object = { .catalog = json_get_string(event, "catalog"),
+                                     .namespace = json_object_get(event, "namespace"),
+                                     .name = json_get_string(event, "name") };
+            g_autofree char *key = event_key(&object, json_get_string(event, "detail"));
+
+            json_object_set_new(keys, key, json_true());
+        }
+        if (!json_is_true(json_object_get(page, "more")))
+            return g_steal_pointer(&keys);
+        after = json_get_int(page, "cursor");
+    }
+}
+
+GPtrArray *removals_find(const Inventory *source, Remote *target, GError **error)
+{
+    g_autoptr(GPtrArray) removed = g_ptr_array_new();
+    g_autoptr(json_t) events = json_object(); /* by operation */
+
+    for (guint i = 0; i < source->items->len; i++) {
+        Item *item = source->items->pdata[i];
+        const char *operation = item->action == ACTION_CREATE ? operation_removing(item) : NULL;
+        if (!operation)
+            continue;
+        if (!json_object_get(events, operation) &&
+            json_object_set_new(events, operation, read_events(target, operation, error)) != 0)
+            return NULL;
+
+        g_autofree char *key = key_of_removal(item, inventory_find(source, item->other));
+        if (json_object_get(json_object_get(events, operation), key))
+            g_ptr_array_add(removed, item);
+    }
+    return g_steal_pointer(&removed);
+}
