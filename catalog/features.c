@@ -6,6 +6,7 @@
 #define KEY_PREFIX "polaris.config."
 #define PAGE_SIZE_FLAG "LIST_PAGINATION_MAX_PAGE_SIZE"
 #define PAGE_SIZE_KEY KEY_PREFIX "list-pagination-max-page-size"
+#define WHO_GOT_KEYS "\"kochab audit --kind credential\" tells who was given keys"
 #define FLAG(name, ...) [name] = { #name, __VA_ARGS__ }
 
 static const struct {
@@ -60,6 +61,7 @@ static const struct {
     const char *name;
     const char *only; /* the value that describes us; NULL if the flag has nothing to affect */
     const char *catalog_key;
+    const char *instead;
 } inert[] = {
     { "ADD_TRAILING_SLASH_TO_LOCATION", NULL, "add-trailing-slash-to-location" },
     { "ALLOW_DROPPING_NON_EMPTY_PASSTHROUGH_FACADE_CATALOG", NULL,
@@ -67,8 +69,13 @@ static const struct {
     { "ALLOW_FEDERATED_CATALOGS_CREDENTIAL_VENDING", NULL,
       "allow-federated-catalogs-credential-vending" },
     { "ALLOW_OPTIMIZED_SIBLING_CHECK" },
+    { "ALLOW_SETTING_SUB_CATALOG_RBAC_FOR_FEDERATED_CATALOGS" },
     { "ALLOW_SPECIFYING_FILE_IO_IMPL" },
     { "ALLOW_WILDCARD_LOCATION" },
+    { "AZURE_RETRY_COUNT" },
+    { "AZURE_RETRY_DELAY_MILLIS" },
+    { "AZURE_RETRY_JITTER_FACTOR" },
+    { "AZURE_TIMEOUT_MILLIS" },
     { "CLEANUP_ON_CATALOG_DROP", NULL, "cleanup.on.catalog.drop" },
     { "CLEANUP_ON_NAMESPACE_DROP", NULL, "cleanup.on.namespace.drop" },
     { "DEFAULT_LOCATION_OBJECT_STORAGE_PREFIX_ENABLED", "false",
@@ -76,13 +83,26 @@ static const struct {
     { "ENABLE_SEMANTIC_MODELS", "false" },
     { "ENABLE_SUB_CATALOG_RBAC_FOR_FEDERATED_CATALOGS", NULL,
       "enable-sub-catalog-rbac-for-federated-catalogs" },
+    { "ENTITY_CACHE_SOFT_VALUES" },
+    { "ENTITY_CACHE_WEIGHER_TARGET" },
+    { "GCS_PRINCIPAL_ATTRIBUTION_ENABLED", "false" },
     { "ICEBERG_COMMIT_MAX_RETRIES", NULL, "iceberg-commit-max-retries" },
     { "ICEBERG_ROLLBACK_COMPACTION_ON_CONFLICTS", "false",
       "rollback.compaction.on-conflicts.enabled" },
+    { "INCLUDE_PRINCIPAL_NAME_IN_SUBSCOPED_CREDENTIAL", "false", .instead = WHO_GOT_KEYS },
+    { "MAX_METADATA_REFRESH_RETRIES" },
     { "OPTIMIZED_SIBLING_CHECK" },
-    { "SKIP_CREDENTIAL_SUBSCOPING_INDIRECTION" },
+    { "POLARIS_TASK_TIMEOUT_MILLIS" },
+    { "RESOLVE_CREDENTIALS_BY_STORAGE_NAME", "false", .instead = "give each catalog a roleArn" },
+    { "SESSION_NAME_FIELDS_IN_SUBSCOPED_CREDENTIAL", "[]", .instead = WHO_GOT_KEYS },
+    { "SESSION_TAGS_IN_SUBSCOPED_CREDENTIAL", "[]", .instead = WHO_GOT_KEYS },
+    { "SKIP_CREDENTIAL_SUBSCOPING_INDIRECTION", "false",
+      .instead = "to vend no keys, set stsUnavailable in the catalog's storage settings" },
+    { "STORAGE_CONFIGURATION_MAX_LOCATIONS", "-1" },
     { "STORAGE_CREDENTIAL_CACHE_DURATION_SECONDS", "1800" },
     { "STORAGE_CREDENTIAL_DURATION_SECONDS", "3600" },
+    { "TABLE_METADATA_CLEANUP_BATCH_SIZE" },
+    { "TABLE_OPERATIONS_MAKE_METADATA_CURRENT_ON_COMMIT" },
     { "VALIDATE_VIEW_LOCATION_OVERLAP", "true" },
 };
 
@@ -92,11 +112,12 @@ static bool check_boolean(const char *name, const char *value, ErrorCode code, G
            fail(error, code, "%s must be true or false", name);
 }
 
-static bool check_only(const char *name, const char *value, const char *only, ErrorCode code,
-                       GError **error)
+static bool check_inert(size_t i, const char *name, const char *value, ErrorCode code,
+                        GError **error)
 {
-    return !only || g_ascii_strcasecmp(value, only) == 0 ||
-           fail(error, code, "%s can only be %s in Kochab", name, only);
+    return !inert[i].only || g_ascii_strcasecmp(value, inert[i].only) == 0 ||
+           fail(error, code, "%s can only be %s in Kochab; %s", name, inert[i].only,
+                inert[i].instead ?: "remove it");
 }
 
 static bool parse_page_size(const char *name, const char *value, int64_t *size, ErrorCode code,
@@ -145,7 +166,7 @@ static bool apply_setting(Features *features, const char *name, const char *valu
             return set_list(features, list, value, error);
     for (size_t i = 0; i < G_N_ELEMENTS(inert); i++)
         if (g_str_equal(name, inert[i].name))
-            return check_only(name, value, inert[i].only, ERR_USAGE, error);
+            return check_inert(i, name, value, ERR_USAGE, error);
     if (g_str_equal(name, PAGE_SIZE_FLAG))
         return parse_page_size(name, value, &features->max_page_size, ERR_USAGE, error);
     return fail(error, ERR_USAGE, "unknown feature \"%s\"", name);
@@ -214,7 +235,7 @@ static bool check_property(const char *key, const char *value, GError **error)
             return check_boolean(key, value, ERR_ILLEGAL_ARGUMENT, error);
     for (size_t i = 0; i < G_N_ELEMENTS(inert); i++)
         if (g_strcmp0(short_key, inert[i].catalog_key) == 0)
-            return check_only(key, value, inert[i].only, ERR_ILLEGAL_ARGUMENT, error);
+            return check_inert(i, key, value, ERR_ILLEGAL_ARGUMENT, error);
 
     int64_t size = 0;
     if (g_str_equal(key, PAGE_SIZE_KEY))

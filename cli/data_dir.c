@@ -32,6 +32,30 @@ bool data_dir_create_database(const char *data_dir, GError **error)
     return true;
 }
 
+ScratchDir *data_dir_make_scratch(const char *data_dir, GError **error)
+{
+    g_autofree char *lasting = g_build_filename(data_dir, DATABASE_FILE, NULL);
+    if (g_file_test(lasting, G_FILE_TEST_EXISTS))
+        return fail_null(error, ERR_USAGE,
+                         "%s holds a catalog already; remove the setting, or "
+                         "give another --data-dir",
+                         lasting);
+
+    g_autofree char *folder = g_build_filename(data_dir, "scratch-XXXXXX", NULL);
+    return g_mkdtemp(folder) ? g_steal_pointer(&folder)
+                             : fail_null(error, ERR_IO, "cannot make a folder in %s: %s", data_dir,
+                                         g_strerror(errno));
+}
+
+void data_dir_remove_scratch(ScratchDir *folder)
+{
+    g_autofree char *database = g_build_filename(folder, DATABASE_FILE, NULL);
+
+    unlink(database);
+    rmdir(folder);
+    g_free(folder);
+}
+
 bool data_dir_write(const char *data_dir, const char *name, const char *text, GError **error)
 {
     g_autofree char *path = g_build_filename(data_dir, name, NULL);

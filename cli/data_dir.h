@@ -17,6 +17,16 @@ bool data_dir_create(const char *data_dir, GError **error);
 /* Makes DATABASE_FILE, empty and with mode 0600, if it is missing. */
 bool data_dir_create_database(const char *data_dir, GError **error);
 
+/*
+ * A new folder in the data directory, for a database that is deleted with it. Fails with ERR_USAGE
+ * if the directory has DATABASE_FILE: the two would share a warehouse, and know nothing of each
+ * other's tables.
+ */
+typedef char ScratchDir;
+ScratchDir *data_dir_make_scratch(const char *data_dir, GError **error);
+void data_dir_remove_scratch(ScratchDir *folder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ScratchDir, data_dir_remove_scratch)
+
 /* Where the server that last started on this directory serves the catalog, and its health. */
 bool data_dir_write_addresses(const char *data_dir, const char *uri, const char *health_url,
                               GError **error);

@@ -2,6 +2,7 @@
 
 #include "cli/data_dir.h"
 #include "cli/flags.h"
+#include "cli/polaris/persistence.h"
 
 void database_command_clear(DatabaseCommand *command)
 {
@@ -26,7 +27,7 @@ bool database_command_read(DatabaseCommand *command, const char *operand, const 
 
     command->operands = flags_parse(&usage, argc, argv, error);
     command->data_dir = data_dir_path(data_dir);
-    return command->operands &&
+    return command->operands && polaris_persistence_locate(&command->url, error) &&
            (!operand || g_strv_length(command->operands) == 1 ||
             fail(error, ERR_USAGE, "usage: kochab %s %s [OPTION...]", usage.command, operand));
 }

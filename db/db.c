@@ -11,6 +11,7 @@
 struct Db {
     const Driver *driver;
     char *address;
+    DbRetries retries;
     SharedReads *reads;
 
     pthread_mutex_t mutex; /* protects the pool */
@@ -56,6 +57,11 @@ Db *db_open_sqlite(const char *path, DbOpenMode mode, GError **error)
 Db *db_open_postgres(const char *url, DbOpenMode mode, GError **error)
 {
     return db_open(&postgres_driver, url, mode, error);
+}
+
+void db_set_retries(Db *db, const DbRetries *retries)
+{
+    db->retries = *retries;
 }
 
 void db_close(Db *db)
@@ -110,6 +116,26 @@ static void statement_clear(void *statement)
     g_free(((Statement *)statement)->params);
 }
 
+static void *new_session(const Db *db, GError **error)
+{
+    int64_t end_us = g_get_monotonic_time() + db->retries.within_ms * 1000;
+    int64_t pause_us = db->retries.first_pause_ms * 1000;
+
+    for (int64_t attempt = 1;; attempt++) {
+        bool last = attempt >= db->retries.attempts || g_get_monotonic_time() >= end_us;
+
+        metric_add(METRIC_POOL_CONNECTS, 1);
+        void *session = db->driver->connect(db->address, last ? error : NULL);
+        if (session || last)
+            return session;
+
+        int64_t left_us = end_us - g_get_monotonic_time();
+        pause_us = MAX(0, MIN(pause_us, left_us));
+        g_usleep((gulong)pause_us);
+        pause_us *= 2;
+    }
+}
+
 DbConn *db_connect(Db *db, GError **error)
 {
     void *session = NULL;
@@ -119,10 +145,8 @@ DbConn *db_connect(Db *db, GError **error)
     /* Found out later, a session lost while idle would make a commit's outcome unknown. */
     if (session && !db->driver->is_alive(session))
         g_clear_pointer(&session, db->driver->disconnect);
-    if (!session) {
-        metric_add(METRIC_POOL_CONNECTS, 1);
-        session = db->driver->connect(db->address, error);
-    }
+    if (!session)
+        session = new_session(db, error);
     if (!session) {
         return_slot(db, NULL);
         return NULL;

@@ -24,6 +24,16 @@ typedef enum {
 Db *db_open_sqlite(const char *path, DbOpenMode mode, GError **error);
 Db *db_open_postgres(const char *url, DbOpenMode mode, GError **error);
 
+/* How a connection that cannot be made is tried again. Each pause is twice the one before. */
+typedef struct {
+    int64_t attempts; /* the first one included */
+    int64_t first_pause_ms;
+    int64_t within_ms;
+} DbRetries;
+
+/* Before any other thread uses `db`. Until then there is one attempt. */
+void db_set_retries(Db *db, const DbRetries *retries);
+
 /* Every connection must have been released. */
 void db_close(Db *db);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Db, db_close)

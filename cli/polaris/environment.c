@@ -3,8 +3,10 @@
 #include "base/text.h"
 
 /* In the order in which the JVM of Polaris's image reads them. */
-static const char *const jvm_variables[] = { "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS",  "JAVA_OPTS",
-                                             "JAVA_OPTS_APPEND",  "POLARIS_JAVA_OPTS", NULL };
+static const char *const jvm_variables[] = {
+    "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS",  "JAVA_OPTIONS",  "JAVA_OPTS",
+    "JAVA_OPTS_APPEND",  "POLARIS_JAVA_OPTS", "_JAVA_OPTIONS", NULL,
+};
 
 static void setting_free(void *data)
 {
@@ -15,15 +17,22 @@ static void setting_free(void *data)
     g_free(setting);
 }
 
+/* Polaris runs in Quarkus's profile "prod". A name may begin with that, alone or in a list. */
+static const char *without_profile(const char *name)
+{
+    if (g_str_has_prefix(name, "_PROD_"))
+        return name + strlen("_PROD_");
+
+    const char *dot = *name == '%' ? strchr(name, '.') : NULL;
+    g_autofree char *list = dot ? g_strdup_printf(",%.*s,", (int)(dot - name - 1), name + 1) : NULL;
+    return list && strstr(list, ",prod,") ? dot + 1 : name;
+}
+
 /* NULL for a name that is not Polaris's. */
 static char *key_of(const char *name)
 {
-    /* Polaris runs in Quarkus's profile "prod", with which a name may begin. */
-    if (g_str_has_prefix(name, "%prod.") || g_str_has_prefix(name, "_PROD_"))
-        name += strlen("%prod.");
-
     g_autoptr(GString) key = g_string_new(NULL);
-    for (const char *c = name; *c; c++) {
+    for (const char *c = without_profile(name); *c; c++) {
         if (g_ascii_isalnum(*c))
             g_string_append_c(key, g_ascii_toupper(*c));
         else if (g_ascii_isalnum(c[1]))
@@ -81,4 +90,18 @@ GTree *polaris_environment_read(GError **error)
         if (!add_jvm_options(settings, *variable, error))
             return NULL;
     return g_steal_pointer(&settings);
+}
+
+const char *polaris_value(GTree *settings, const char *key)
+{
+    const PolarisSetting *setting = g_tree_lookup(settings, key);
+
+    return setting ? setting->value : NULL;
+}
+
+bool polaris_blame(GTree *settings, const char *key, GError **error)
+{
+    const PolarisSetting *setting = g_tree_lookup(settings, key);
+
+    return error_wrap(error, ERR_USAGE, "%s", setting->name);
 }

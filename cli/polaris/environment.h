@@ -15,3 +15,9 @@ typedef struct {
  * an empty value is none. Fails with ERR_USAGE if two variables give one setting different values.
  */
 GTree *polaris_environment_read(GError **error);
+
+/* NULL if the setting is not given. */
+const char *polaris_value(GTree *settings, const char *key);
+
+/* Puts the name of a setting that is given before the error's message. Returns false. */
+bool polaris_blame(GTree *settings, const char *key, GError **error);

@@ -7,11 +7,14 @@
 #define NOTE(text) RULE_NOTE, .advice = (text)
 
 #define DATABASES "state is in PostgreSQL, given by " KEY_JDBC_URL " or --database, or in SQLite"
-#define RETRIES "a commit that loses a race is retried for 30 seconds"
 #define REALMS "the optional header Polaris-Realm chooses among the realms of --realm"
 #define OIDC "use --oidc-issuer, --oidc-audience and the other --oidc flags"
 #define TOKENS "use --auth-mode, --token-lifetime and the --oidc flags"
 #define GRANTS "access is decided by roles and grants; make them with the management API"
+#define EVENTS "use the audit trail, which is always kept, and --webhook"
+#define STORAGES "remove it: tables are on S3 or local files"
+#define NO_FEDERATION "remove it: federation is not served"
+#define NO_PROFILES "give that profile's settings without its prefix"
 #define TLS "use --tls-cert and --tls-key, which cover the API alone"
 #define NO_FILES "no configuration file is read; give its settings as environment variables"
 
@@ -32,16 +35,21 @@ static const PolarisRule rules[] = {
     { KEY_JDBC_URL, RULE_DATABASE },
     { KEY_JDBC_USER, RULE_DATABASE },
     { KEY_JDBC_PASSWORD, RULE_DATABASE },
-    { "POLARIS_PERSISTENCE_AUTO_BOOTSTRAP_TYPES", NOTE("a first start always makes the realms") },
+    { KEY_BOOTSTRAP_TYPES, RULE_DATABASE },
+    { KEY_RETRIES, RULE_DATABASE },
+    { KEY_RETRY_PAUSE, RULE_DATABASE },
+    { KEY_RETRY_TIME, RULE_DATABASE },
     { "POLARIS_PERSISTENCE_RELATIONAL_JDBC_DATABASE_TYPE", ONLY("postgresql", DATABASES) },
-    { "POLARIS_PERSISTENCE_RELATIONAL_JDBC_MAX_RETRIES", NOTE(RETRIES) },
-    { "POLARIS_PERSISTENCE_RELATIONAL_JDBC_INITIAL_DELAY_IN_MS", NOTE(RETRIES) },
-    { "POLARIS_PERSISTENCE_RELATIONAL_JDBC_MAX_DURATION_IN_MS", NOTE(RETRIES) },
     { "POLARIS_PERSISTENCE_", REFUSE(DATABASES) },
     { "QUARKUS_DATASOURCE_DB_KIND", ONLY("postgresql", DATABASES) },
     { "QUARKUS_DATASOURCE_", REFUSE("the pool is fixed, and --database takes libpq's parameters") },
     { "QUARKUS_MONGODB_", REFUSE(DATABASES) },
     { "QUARKUS_RDS_", REFUSE("give a password in " KEY_JDBC_PASSWORD " or --database") },
+    { "QUARKUS_HIBERNATE_ORM_", REFUSE(DATABASES) },
+    /* One may keep a record that someone relies on. */
+    { "POLARIS_EVENT_LISTENER_TYPE", ONLY("no-op", EVENTS) },
+    { "POLARIS_EVENT_LISTENER_", REFUSE(EVENTS) },
+    { "POLARIS_ICEBERG_METRICS_REPORTING_TYPE", ONLY("default", "remove it: none is stored") },
 
     { "POLARIS_AUTHENTICATION_TYPE", RULE_FLAG, "auth-mode" },
     { "POLARIS_AUTHENTICATION_AUTHENTICATOR_TYPE", ONLY("default", TOKENS) },
@@ -64,9 +72,15 @@ static const PolarisRule rules[] = {
     { "QUARKUS_HTTP_AUTH_", REFUSE(GRANTS) },
     { "QUARKUS_SECURITY_", REFUSE(GRANTS) },
     { "QUARKUS_MANAGEMENT_AUTH_", REFUSE("keep the address of --health-listen private instead") },
+    { "POLARIS_ACTIVE_ROLES_PROVIDER_TYPE", ONLY("default", GRANTS) },
+    { "POLARIS_RESERVED_PROPERTIES_", REFUSE("remove it: the reserved prefix is always polaris.") },
+    { "QUARKUS_HTTP_PROXY_", REFUSE("use --behind-proxy") },
     { "POLARIS_STORAGE_AWS_", REFUSE("use AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY") },
-    { "POLARIS_SECRETS_MANAGER_TYPE", ONLY("in-memory", "remove it: federation is not served") },
-    { "POLARIS_CREDENTIAL_MANAGER_TYPE", ONLY("default", "remove it: federation is not served") },
+    { "POLARIS_STORAGE_GCP_", REFUSE(STORAGES) },
+    { "POLARIS_FILE_IO_TYPE", ONLY("default", STORAGES) },
+    { "POLARIS_SERVICE_IDENTITY_", REFUSE(NO_FEDERATION) },
+    { "POLARIS_SECRETS_MANAGER_TYPE", ONLY("in-memory", NO_FEDERATION) },
+    { "POLARIS_CREDENTIAL_MANAGER_TYPE", ONLY("default", NO_FEDERATION) },
 
     { "QUARKUS_HTTP_HOST", RULE_HOST, "listen" },
     { "QUARKUS_HTTP_PORT", RULE_PORT, "listen" },
@@ -80,7 +94,8 @@ static const PolarisRule rules[] = {
     { "QUARKUS_TLS_", REFUSE(TLS) },
 
     /* These bring in settings that cannot be seen from here. */
-    { "QUARKUS_PROFILE", ONLY("prod", "give that profile's settings without its prefix") },
+    { "QUARKUS_PROFILE", ONLY("prod", NO_PROFILES) },
+    { "QUARKUS_CONFIG_PROFILE_", REFUSE(NO_PROFILES) },
     { "QUARKUS_CONFIG_LOCATIONS", REFUSE(NO_FILES) },
     { "SMALLRYE_CONFIG_", REFUSE(NO_FILES) },
 };

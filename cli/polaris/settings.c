@@ -2,11 +2,7 @@
 
 #include "base/log.h"
 #include "cli/polaris/environment.h"
-#include "cli/polaris/jdbc_url.h"
 #include "cli/polaris/rules.h"
-
-/* Where Polaris's image reads a mounted file, such as the one that its Helm chart writes. */
-#define CONFIG_FILE "/deployments/config/application.properties"
 
 static void *flag_target(const Usage *usage, const char *name)
 {
@@ -126,68 +122,30 @@ static bool apply(const Usage *usage, const char *key, const PolarisSetting *set
     return true;
 }
 
-static const char *value_of(GTree *settings, const char *key)
+/* Where Polaris's image reads mounted files, such as the one that its Helm chart writes. */
+static bool refuse_files(GError **error)
 {
-    const PolarisSetting *setting = g_tree_lookup(settings, key);
+    static const char *const files[] = { "/deployments/config/application.properties",
+                                         "/deployments/config/application-prod.properties",
+                                         "/deployments/.env" };
 
-    return setting ? setting->value : NULL;
-}
-
-static bool blame(GTree *settings, const char *key, GError **error)
-{
-    const PolarisSetting *setting = g_tree_lookup(settings, key);
-
-    return error_wrap(error, ERR_USAGE, "%s", setting->name);
-}
-
-static bool apply_datasource(GTree *settings, char **database, GError **error)
-{
-    const char *jdbc_url = value_of(settings, KEY_JDBC_URL);
-    const char *user = value_of(settings, KEY_JDBC_USER);
-    const char *password = value_of(settings, KEY_JDBC_PASSWORD);
-
-    if (!jdbc_url && !user && !password)
-        return true;
-    if (!jdbc_url) {
-        fail(error, ERR_USAGE, "it needs " KEY_JDBC_URL);
-        return blame(settings, user ? KEY_JDBC_USER : KEY_JDBC_PASSWORD, error);
-    }
-
-    g_autofree char *url = jdbc_url_to_libpq(jdbc_url, user, password, error);
-    return (url && set_text(database, "database", url, error)) ||
-           blame(settings, KEY_JDBC_URL, error);
-}
-
-/* Whoever asks for PostgreSQL must not get a file that goes with the container, or the reverse. */
-static bool check_persistence(const char *type, const char *database, GError **error)
-{
-    if (g_str_equal(type, "relational-jdbc"))
-        return database || fail(error, ERR_USAGE, "it needs " KEY_JDBC_URL " or --database");
-    if (!g_str_has_prefix(type, "in-memory"))
-        return fail(error, ERR_USAGE, "Kochab does not honour it; use relational-jdbc");
-    if (database)
-        return fail(error, ERR_USAGE, "PostgreSQL is set too; use relational-jdbc");
-    log_warning("State is not kept in memory but in SQLite, in the data directory");
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++)
+        if (g_file_test(files[i], G_FILE_TEST_EXISTS))
+            return fail(error, ERR_USAGE,
+                        "Kochab does not read %s; give its settings as environment variables, and "
+                        "remove the file",
+                        files[i]);
     return true;
 }
 
-bool polaris_settings_apply(const Usage *usage, GError **error)
+bool polaris_settings_apply(const Usage *usage, PolarisPersistence *persistence, GError **error)
 {
-    if (g_file_test(CONFIG_FILE, G_FILE_TEST_EXISTS))
-        return fail(error, ERR_USAGE,
-                    "Kochab does not read " CONFIG_FILE "; give its settings as environment "
-                    "variables, and remove the file");
-
-    g_autoptr(GTree) settings = polaris_environment_read(error);
+    g_autoptr(GTree) settings = refuse_files(error) ? polaris_environment_read(error) : NULL;
     if (!settings)
         return false;
+
     for (GTreeNode *node = g_tree_node_first(settings); node; node = g_tree_node_next(node))
         if (!apply(usage, g_tree_node_key(node), g_tree_node_value(node), error))
-            return blame(settings, g_tree_node_key(node), error);
-
-    char **database = flag_target(usage, "database");
-    const char *type = value_of(settings, KEY_PERSISTENCE);
-    return apply_datasource(settings, database, error) &&
-           (!type || check_persistence(type, *database, error) ||
-            blame(settings, KEY_PERSISTENCE, error));
+            return polaris_blame(settings, g_tree_node_key(node), error);
+    return polaris_persistence_read(settings, flag_target(usage, "database"), persistence, error);
 }

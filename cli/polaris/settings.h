@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/flags.h"
+#include "cli/polaris/persistence.h"
 
 /*
  * Sets serve's flags from Polaris's settings. Call it after flags_parse(), once both addresses
@@ -9,4 +10,4 @@
  * flag, or that decides where state is kept or who gets in and is not honoured. Any other that has
  * no effect is logged.
  */
-bool polaris_settings_apply(const Usage *usage, GError **error);
+bool polaris_settings_apply(const Usage *usage, PolarisPersistence *persistence, GError **error);

@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <malloc.h>
 #include <signal.h>
-#include <stdio.h>
 #include <sys/resource.h>
 
 #include "base/log.h"
@@ -11,6 +10,7 @@
 #include "cli/data_dir.h"
 #include "cli/database.h"
 #include "cli/root_credentials.h"
+#include "cli/serve/banner.h"
 #include "cli/serve/settings.h"
 #include "maintenance/workers.h"
 
@@ -96,24 +96,7 @@ static bool announce(const Server *server, const ServeSettings *settings, GError
     if (!data_dir_write_addresses(settings->data_dir, uri, server_health_url(server), error))
         return false;
 
-    g_autofree char *usual = data_dir_path(NULL);
-    g_autofree char *quoted = g_shell_quote(settings->data_dir);
-    g_autofree char *where = g_str_equal(usual, settings->data_dir)
-                                 ? g_strdup("")
-                                 : g_strconcat(" --data-dir ", quoted, NULL);
-    printf("Kochab " KOCHAB_VERSION " is serving.\n"
-           "  Console:  %s/\n"
-           "  Catalog:  %s\n"
-           "  Health:   %s/q/health\n"
-           "  Database: %s%s\n"
-           "Try next, in another terminal:\n"
-           "  %s ingest examples/feed.xml --table engineering.slack_articles%s\n"
-           "  %s config pyiceberg%s\n",
-           server_url(server), uri, server_health_url(server),
-           settings->database ? "PostgreSQL" : "SQLite in ",
-           settings->database ? "" : settings->data_dir, program_invocation_name, where,
-           program_invocation_name, where);
-    fflush(stdout);
+    banner_print(server, settings);
     return true;
 }
 
@@ -146,6 +129,21 @@ static bool run(const Service *service, const ServeSettings *settings, GError **
     return true;
 }
 
+static Db *open_state(const ServeSettings *settings, ScratchDir **scratch, GError **error)
+{
+    if (settings->persistence.transient &&
+        !(*scratch = data_dir_make_scratch(settings->data_dir, error))) {
+        g_prefix_error(error, "polaris.persistence.type is in-memory: ");
+        return NULL;
+    }
+
+    Db *db = database_open(*scratch ?: settings->data_dir, settings->database, DB_OPEN_AND_MIGRATE,
+                           error);
+    if (db)
+        db_set_retries(db, &settings->persistence.retries);
+    return db;
+}
+
 bool command_serve(int argc, char **argv, GError **error)
 {
     g_auto(ServeSettings) settings = { 0 };
@@ -155,10 +153,9 @@ bool command_serve(int argc, char **argv, GError **error)
 
     fit_process_to_threads(&settings.connections);
     g_autoptr(LocalRoots) roots = local_roots_new();
+    g_autoptr(ScratchDir) scratch = NULL;
     g_autoptr(Db) db =
-        allow_file_roots(roots, &settings, error)
-            ? database_open(settings.data_dir, settings.database, DB_OPEN_AND_MIGRATE, error)
-            : NULL;
+        allow_file_roots(roots, &settings, error) ? open_state(&settings, &scratch, error) : NULL;
     if (!db)
         return false;
 

@@ -188,7 +188,8 @@ bool serve_settings_read(ServeSettings *settings, int argc, char **argv, GError 
         settings->listen = g_strdup("127.0.0.1:8181");
     if (!settings->health_listen)
         settings->health_listen = g_strdup("127.0.0.1:8182");
-    if (!set_log_format(log_format, error) || !polaris_settings_apply(&usage, error))
+    if (!set_log_format(log_format, error) ||
+        !polaris_settings_apply(&usage, &settings->persistence, error))
         return false;
     return read_bytes("--max-body", max_body, 1024 * MIB, &settings->max_body, error) &&
            read_connections(&settings->connections, max_connections, client_timeout, error) &&

@@ -1,6 +1,7 @@
 /* The settings of `kochab serve`, read from flags and the environment, and checked. */
 #pragma once
 
+#include "cli/polaris/persistence.h"
 #include "cli/serve/audit_flags.h"
 #include "cli/serve/sign_in_flags.h"
 #include "server/server.h"
@@ -8,6 +9,7 @@
 typedef struct {
     char *data_dir;
     char *database; /* a PostgreSQL URL, or NULL for SQLite */
+    PolarisPersistence persistence;
     char *listen;
     char *health_listen;
     size_t max_body;

@@ -1,8 +1,8 @@
 """`kochab serve` in environments that were written for Polaris."""
 
-import json
 import re
 import shlex
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import requests
@@ -11,7 +11,7 @@ from tests.deploy.logins import add_login
 from tests.support.admin import Admin, unique
 from tests.support.postgres import free_port
 from tests.support.program import kochab
-from tests.support.tables import create_namespace, create_table
+from tests.support.tables import create_namespace, create_table, eventually
 
 PASSWORD = "p@ss w&rd=/?%41'+"
 JDBC_URL = "jdbc:postgresql://127.0.0.1:1/polaris"
@@ -26,7 +26,7 @@ def jvm_options(settings):
 
 
 def in_profile(settings):
-    return {f"%prod.{name}": value for name, value in settings.items()}
+    return {f"%staging,prod.{name}": value for name, value in settings.items()}
 
 
 @pytest.fixture
@@ -57,6 +57,7 @@ def test_a_deployment_on_postgresql_works_in_each_spelling(
         "polaris.persistence.type": "relational-jdbc",
         "polaris.persistence.relational.jdbc.database-type": "postgresql",
         "polaris.persistence.relational.jdbc.max-retries": "5",
+        "polaris.persistence.auto-bootstrap-types": "in-memory,relational-jdbc",
         "quarkus.datasource.jdbc.url": url + "?sslmode=disable&ApplicationName=my+lake",
         "quarkus.datasource.username": user,
         "quarkus.datasource.password": PASSWORD,
@@ -88,8 +89,31 @@ def test_a_deployment_on_postgresql_works_in_each_spelling(
     sessions = f"SELECT DISTINCT application_name FROM pg_stat_activity WHERE usename = '{user}'"
     assert postgres.sql(postgres.url(user), sessions) == "my lake\n"
     assert not (server.data_dir / "kochab.db").exists()
-    assert len(re.findall("(retries|disabled) has no effect", server.log(), re.I)) == 2
+    assert re.findall("([a-z]+) has no effect", server.log().lower()) == ["disabled"]
     assert "s3cr3t" not in server.log() and PASSWORD not in server.log()
+
+    server.cli("backup", tmp_path / "copy", env=spell(settings))
+    assert "elsewhere" in (tmp_path / "copy").read_text()
+
+
+def test_a_request_outlasts_refused_connections_if_retries_are_set(
+    start_server_on, postgres, login
+):
+    user, url = login
+    retries = {"max-retries": "10000", "initial-delay-in-ms": "1", "max-duration-in-ms": "60000"}
+    env = {f"polaris.persistence.relational.jdbc.{name}": retries[name] for name in retries}
+    env |= {"quarkus.datasource.jdbc.url": url, "quarkus.datasource.username": user}
+    admin = Admin(start_server_on(env | {"quarkus.datasource.password": PASSWORD}).api())
+
+    sessions = "SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity WHERE usename"
+    postgres.sql(postgres.url("postgres"), f"ALTER ROLE {user} NOLOGIN")
+    postgres.sql(postgres.url("postgres"), f"{sessions} = '{user}'")
+    with ThreadPoolExecutor() as pool:
+        request = pool.submit(admin.ok, "GET", "catalogs")
+        refused = f'role "{user}" is not permitted to log in'
+        eventually(lambda: (postgres.folder / "log").read_text().count(refused) >= 8)
+        postgres.sql(postgres.url("postgres"), f"ALTER ROLE {user} LOGIN")
+        assert request.result() == {"catalogs": []}
 
 
 def test_a_wrong_password_stops_the_start(login, tmp_path):
@@ -104,17 +128,29 @@ def test_a_url_that_asks_for_tls_gets_no_plain_connection(login, tmp_path):
     assert "SSL" in refusal(tmp_path, env, status=1)
 
 
-def test_without_a_database_state_is_in_sqlite_and_features_add_to_the_flags(start_server_on):
+def test_state_in_memory_ends_with_the_server_and_features_add_to_the_flags(start_server_on):
     env = {
         "polaris.persistence.type": "in-memory",
         "QUARKUS_DATASOURCE_JDBC_URL": "",
         'polaris.features."ENABLE_GENERIC_TABLES"': "true",
         "JAVA_OPTS": "-Xmx1g -Dpolaris.features.ENABLE_GENERIC_TABLES=false",
     }
-    server = start_server_on(env, "--feature=ENABLE_POLICY_STORE=false", "--log-format=json")
+    server = start_server_on(env, "--feature=ENABLE_POLICY_STORE=false")
     endpoints = " ".join(server.api().ok("GET", "/api/catalog/v1/config")["endpoints"])
     assert "/tables" in endpoints and "generic" not in endpoints and "policies" not in endpoints
-    assert "in SQLite, in the data directory" in json.loads(server.log().splitlines()[0])["message"]
+
+    create_namespace(server.api(), "a")
+    assert "no lasting database" in server.cli("check", env=env, status=2).stderr
+    server.stop()
+    assert not list(server.data_dir.rglob("kochab.db*"))
+    server.start()
+    assert server.api().ok("GET", "namespaces")["namespaces"] == []
+
+
+def test_state_in_memory_does_not_hide_a_lasting_catalog(tmp_path):
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data/kochab.db").touch()
+    assert "holds a catalog" in refusal(tmp_path, {"polaris.persistence.type": "in-memory"})
 
 
 @pytest.mark.parametrize(
@@ -123,6 +159,12 @@ def test_without_a_database_state_is_in_sqlite_and_features_add_to_the_flags(sta
         ("polaris.persistence.type", "nosql", "relational-jdbc"),
         ("POLARIS_PERSISTENCE_TYPE", "relational-jdbc", "QUARKUS_DATASOURCE_JDBC_URL"),
         ("polaris.persistence.relational.jdbc.database-type", "cockroachdb", "PostgreSQL"),
+        ("polaris.persistence.relational.jdbc.max-retries", "many", "a number"),
+        ("polaris.persistence.auto-bootstrap-types", "none", "first start"),
+        ("polaris.event-listener.types", "persistence-in-memory-buffer", "audit trail"),
+        ("polaris.reserved-properties.prefixes", "acme.", "polaris."),
+        ("polaris.service-identity.aws-iam.secret-access-key", "s3cr3t", "federation"),
+        ("quarkus.http.proxy.trusted-proxies", "127.0.0.1", "--behind-proxy"),
         ("polaris.persistence.a-later-invention", "1", "--database"),
         ("QUARKUS_MONGODB_CONNECTION_STRING", "mongodb://u:s3cr3t@127.0.0.1", "--database"),
         ("quarkus.datasource.jdbc.url", "jdbc:h2:mem:x;PASSWORD=s3cr3t", "jdbc:postgresql://"),

@@ -58,7 +58,7 @@ def flipped(start_module_server, server):
         "LIST_PAGINATION_MAX_PAGE_SIZE=2",
         "ALLOW_NAMESPACE_LOCATION_OVERLAP=true",
         "ALLOW_WILDCARD_LOCATION=true",
-        "SKIP_CREDENTIAL_SUBSCOPING_INDIRECTION=true",
+        "ENTITY_CACHE_SOFT_VALUES=true",
         "OPTIMIZED_SIBLING_CHECK=true",
     ]
     return start_module_server(*server.args, *(f"--feature={flag}" for flag in flags))
@@ -74,6 +74,7 @@ def flipped(start_module_server, server):
         ("SUPPORTED_CATALOG_STORAGE_TYPES=S3,FTP", "FTP"),
         ("LIST_PAGINATION_MAX_PAGE_SIZE=0", "positive integer"),
         ("ENABLE_SEMANTIC_MODELS=true", "can only be false"),
+        ("SKIP_CREDENTIAL_SUBSCOPING_INDIRECTION=true", "stsUnavailable"),
     ],
 )
 def test_a_flag_that_would_not_take_effect_stops_the_start(tmp_path, setting, reason):

@@ -1,0 +1,6 @@
+/* What `kochab serve` prints once it serves: its addresses, and commands to try. */
+#pragma once
+
+#include "cli/serve/settings.h"
+
+void banner_print(const Server *server, const ServeSettings *settings);
