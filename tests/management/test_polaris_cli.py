@@ -1,30 +1,17 @@
 """Polaris's own command line sets up a catalog and a user, as whom PyIceberg then works."""
 
 import json
-from importlib.metadata import entry_points
-from urllib.parse import urlsplit
 
 import pyarrow as pa
 import pytest
 from pyiceberg.exceptions import ForbiddenError
 
+from tests.support import polaris_cli
+
 
 @pytest.fixture
-def polaris(server, tmp_path, monkeypatch, capsys):
-    """Runs the `polaris` command in this process, since each start of it takes seconds."""
-    monkeypatch.setenv("HOME", str(tmp_path))
-    main = entry_points(group="console_scripts")["polaris"].load()
-    address = urlsplit(server.url)
-    client_id, secret = server.credential.split(":")
-    options = f"--host {address.hostname} --port {address.port}"
-    options += f" --client-id {client_id} --client-secret {secret}"
-
-    def run(command: str) -> str:
-        monkeypatch.setattr("sys.argv", f"polaris {options} {command}".split())
-        main()
-        return capsys.readouterr().out
-
-    return run
+def polaris(server):
+    return lambda command: polaris_cli.run(server, *command.split())
 
 
 def test_the_polaris_cli_sets_up_a_user_for_pyiceberg(server, file_root, polaris):
