@@ -4,9 +4,10 @@ import re
 
 import pytest
 
+from tests.support.manual import PAGES, blocks
 from tests.support.program import ROOT
 
-MANUAL = (ROOT / "docs/clients.md").read_text()
+MANUAL = PAGES["clients"].read_text()
 HEAVY = ROOT / "tests/bucket/heavy"
 
 
@@ -21,7 +22,7 @@ def test_the_manual_shows_the_printed_settings(lake, minio, client):
         secret: "SECRET",
     }
     printed = re.sub("|".join(placeholders), lambda m: placeholders[m[0]], lake.config(client))
-    assert printed in re.findall(r"^```\w+\n(.*?)^```", MANUAL, re.DOTALL | re.MULTILINE)
+    assert printed in [block.text for block in blocks("clients")]
 
 
 def test_the_manual_names_only_pinned_versions():

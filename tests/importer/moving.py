@@ -2,15 +2,13 @@
 
 import hashlib
 import json
-import re
 from pathlib import Path
 
 import pyarrow as pa
 
-from tests.support.program import ROOT
+from tests.support.manual import block_with
 from tests.support.tables import files_under
 
-MANUAL = (ROOT / "docs/import.md").read_text()
 SCHEMA = pa.schema([("id", pa.int64())])
 
 
@@ -72,7 +70,7 @@ def assert_same_table(source, target, name: str) -> None:
 
 def move_back(old, kochab) -> None:
     """Runs the manual's own code."""
-    exec(re.search(r"```python\n(.*?)```", MANUAL, re.DOTALL)[1], {"old": old, "kochab": kochab})
+    exec(block_with("import", "def move_back(").text, {"old": old, "kochab": kochab})
 
 
 def fingerprint(folder: Path) -> dict[Path, str]:

@@ -9,7 +9,6 @@ import uuid
 from sqlalchemy import text
 
 from tests.importer.moving import (
-    MANUAL,
     SCHEMA,
     add_rows,
     apply,
@@ -22,8 +21,11 @@ from tests.importer.moving import (
 )
 from tests.support.admin import Admin, unique
 from tests.support.api import path_of
+from tests.support.manual import block_with
 from tests.support.tables import SCHEMA as VIEW_SCHEMA
 from tests.support.tables import local_path, view_version
+
+MANUALS_LAKE = "/srv/lake/warehouse"
 
 
 def run_sql(catalog, statement: str, **values) -> list:
@@ -49,7 +51,7 @@ def test_a_newcomer_follows_the_plans_advice(server, open_sql, sql_url, lake):
 
     refused = server.cli("import", sql_url, "--apply", status=1)
     assert "skip   table default.sales.orders: it needs namespace default.sales" in refused.stdout
-    assert refused.stdout.splitlines()[-1].replace(str(lake), "/srv/lake/warehouse") in MANUAL
+    assert block_with("import", refused.stdout.splitlines()[-1].replace(str(lake), MANUALS_LAKE))
     assert server.api().ok("GET", "namespaces")["namespaces"] == []
     server.stop()
     server.args += shlex.split(re.search('"kochab serve" with (.*) added', refused.stdout)[1])
@@ -57,7 +59,7 @@ def test_a_newcomer_follows_the_plans_advice(server, open_sql, sql_url, lake):
     server.start()
 
     shown = server.cli("import", sql_url).stdout
-    assert shown.replace(str(lake), "/srv/lake/warehouse") in MANUAL
+    assert block_with("import", shown.replace(str(lake), MANUALS_LAKE))
     assert server.api().ok("GET", "namespaces")["namespaces"] == []
     assert Admin(server.api()).ok("GET", "catalogs", "default")["entityVersion"] == 1
 
