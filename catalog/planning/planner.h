@@ -27,8 +27,7 @@ typedef struct {
     const GPtrArray *deletes; /* PlacedFile: those that apply, if it is a data file that is kept */
 } JudgedFile;
 
-/* False ends the walk. `file` lasts until the call returns, and its deletes as long as the planner.
- */
+/* False ends the walk. `file` lasts for the call, and its deletes as long as the planner. */
 typedef bool FileVisitor(const JudgedFile *file, void *context);
 
 /* Visits the files, from `start` on, of the data manifests that are kept. */

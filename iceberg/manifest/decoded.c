@@ -7,8 +7,7 @@
 #define LOOK_AHEAD 2                   /* files */
 #define DELETED_PATH_COLUMN 2147483546 /* `file_path` in a position delete file */
 
-/* Statistics are most of a manifest, so they stay packed: each is a varint, then a bound's bytes.
- */
+/* Statistics are most of a manifest, so they stay packed: a varint, then a bound's bytes. */
 struct ColumnPlace {
     int32_t id;
     uint32_t offset;

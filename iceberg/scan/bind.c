@@ -32,10 +32,12 @@ static LiteralFit read_value(const Term *term, const json_t *json, GArray *value
     if (fit == LITERAL_INVALID) {
         g_autofree char *given = json ? json_text(json) : g_strdup("no value");
         g_autoptr(GString) name = g_string_new(NULL);
+        const char *example = literal_example(term->type.id);
 
         term_describe(name, term);
-        fail(error, ERR_VALIDATION, "Cannot compare field '%s', of type %s, with %s", name->str,
-             type_id_name(term->type.id), given);
+        fail(error, ERR_VALIDATION, "Cannot compare field '%s', of type %s, with %s%s%s", name->str,
+             type_id_name(term->type.id), given, example ? "; a value looks like " : "",
+             example ?: "");
     }
     return fit;
 }
@@ -132,8 +134,7 @@ static Expr *bind_predicate(const Columns *columns, Op op, const json_t *json, G
     return bind_set(op, &term, json_object_get(json, "values"), error);
 }
 
-/* A `not` is carried down to the leaves first, so that one in doubt is true on either side of it.
- */
+/* A `not` is carried down to the leaves, so that one in doubt is true on either side of it. */
 static Expr *bind_node(Binder *binder, const json_t *json, bool negated, GError **error)
 {
     const char *type = json_get_string(json, "type");
@@ -165,7 +166,11 @@ static Expr *bind_node(Binder *binder, const json_t *json, bool negated, GError 
 
 Expr *filter_bind(const Columns *columns, const json_t *filter, GError **error)
 {
-    Expr *bound = bind_node(&(Binder){ columns }, filter, false, error);
+    g_autofree char *text = json_text(filter);
+    Expr *bound =
+        strlen(text) > FILTER_MAX_BYTES
+            ? fail_null(error, ERR_BAD_REQUEST, "It is longer than %d bytes", FILTER_MAX_BYTES)
+            : bind_node(&(Binder){ columns }, filter, false, error);
 
     if (!bound)
         g_prefix_error(error, "Invalid filter: ");

@@ -4,6 +4,8 @@
 #include "iceberg/scan/term.h"
 
 #define FILTER_MAX_PREDICATES 2000
+/* So that a plan task, which holds the filter, fits in a request. */
+#define FILTER_MAX_BYTES (4 * 1024 * 1024)
 
 /*
  * What cannot be judged from statistics, such as an unknown function, becomes true. The result

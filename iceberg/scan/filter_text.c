@@ -1,6 +1,8 @@
 #include "iceberg/scan/filter_text.h"
 
 #include "iceberg/scan/expression.h"
+#include "iceberg/scan/literal.h"
+#include "iceberg/scan/transform.h"
 
 #define MAX_QUOTED_CHARACTERS 24
 
@@ -79,27 +81,71 @@ static json_t *parse_name(Parser *parser)
     return json_stringn(start, length);
 }
 
-/* A number that is not a long stays text, so that a decimal keeps all its digits. */
-static json_t *parse_value(Parser *parser)
+/*
+ * A number stays text. So a decimal keeps all its digits, and `ts > 20260115` is refused where an
+ * integer would count microseconds.
+ */
+static json_t *parse_constant(Parser *parser)
 {
+    /* The column says what type it is, whatever SQL's `date '2026-01-15'` does. */
+    bool typed = take(parser, "date") || take(parser, "time") || take(parser, "timestamp") ||
+                 take(parser, "timestamptz");
     if (*parser->at == '\'')
         return parse_quoted(parser);
+    if (typed)
+        return fail_expected(parser, "a value in single quotes");
     if (take(parser, "true"))
         return json_true();
     if (take(parser, "false"))
         return json_false();
 
+    const char *start = parser->at;
     char *end = NULL;
-    g_ascii_strtod(parser->at, &end);
-    if (end == parser->at || g_ascii_isalpha(*parser->at) || *end == '-' || word_length(end) > 0)
+    g_ascii_strtod(start, &end);
+    if (end == start || g_ascii_isalpha(*start) || *end == '-' || word_length(end) > 0)
         return fail_expected(parser, "a number, or a value in single quotes,");
+    advance(parser, (size_t)(end - start));
+    return json_stringn(start, (size_t)(end - start));
+}
 
-    g_autofree char *text = g_strndup(parser->at, (size_t)(end - parser->at));
-    int64_t integer;
-    advance(parser, strlen(text));
-    return g_ascii_string_to_signed(text, 10, INT64_MIN, INT64_MAX, &integer, NULL)
-               ? json_integer(integer)
-               : json_string(text);
+/* The inverse of transformed_text(). NULL unless `text` is a year, month or hour of this length. */
+static json_t *count_from_1970(const Transform *unit, const char *text, size_t length)
+{
+    const Type type = { TYPE_TIMESTAMP };
+    char whole[] = "1970-01-01T00:00";
+    Datum start;
+
+    if (!text || strlen(text) != length)
+        return NULL;
+    for (size_t i = 0; i < length; i++)
+        whole[i] = whole[i] == 'T' && text[i] == '-' ? 'T' : text[i];
+
+    g_autoptr(json_t) time = json_string(whole);
+    return literal_read(&type, time, &start) == LITERAL_EXACT
+               ? json_integer(transform_apply(unit, &type, &start, NULL).integer)
+               : NULL;
+}
+
+/* Iceberg counts years, months and hours from 1970. People write them as partitions show them. */
+static json_t *parse_value(Parser *parser, const json_t *term)
+{
+    static const char *const forms[TRANSFORM_UNKNOWN + 1] = {
+        [TRANSFORM_YEAR] = "2026",
+        [TRANSFORM_MONTH] = "2026-01",
+        [TRANSFORM_HOUR] = "2026-01-15-14",
+    };
+    const Parser start = *parser;
+    Transform unit;
+
+    transform_parse(json_get_string(term, "transform") ?: "identity", &unit, NULL);
+    g_autoptr(json_t) value = parse_constant(parser);
+    if (!value || !forms[unit.id])
+        return g_steal_pointer(&value);
+
+    g_autofree char *wanted =
+        g_strdup_printf("the %s in the form '%s'", transform_id_name(unit.id), forms[unit.id]);
+    return count_from_1970(&unit, json_string_value(value), strlen(forms[unit.id]))
+               ?: fail_expected(&start, wanted);
 }
 
 /* A column, `day(column)` or `bucket(16, column)`. */
@@ -146,14 +192,14 @@ static json_t *join(Op op, json_t *left, json_t *right)
     return json_pack("{ss sO sO}", "type", op_name(op), "left", left, "right", right);
 }
 
-static json_t *parse_list(Parser *parser)
+static json_t *parse_list(Parser *parser, const json_t *term)
 {
     g_autoptr(json_t) values = json_array();
 
     if (!take(parser, "("))
         return fail_expected(parser, "a list in parentheses");
     do {
-        if (json_array_append_new(values, parse_value(parser)) != 0)
+        if (json_array_append_new(values, parse_value(parser, term)) != 0)
             return NULL;
     } while (take(parser, ","));
     if (!take(parser, ")"))
@@ -165,7 +211,7 @@ static json_t *parse_list(Parser *parser)
 static json_t *parse_like(Parser *parser, json_t *term)
 {
     const Parser start = *parser;
-    g_autoptr(json_t) pattern = parse_value(parser);
+    g_autoptr(json_t) pattern = parse_constant(parser);
     if (!pattern)
         return NULL;
 
@@ -178,13 +224,13 @@ static json_t *parse_like(Parser *parser, json_t *term)
 
 static json_t *parse_between(Parser *parser, json_t *term)
 {
-    g_autoptr(json_t) low = comparison(OP_GT_EQ, term, parse_value(parser));
+    g_autoptr(json_t) low = comparison(OP_GT_EQ, term, parse_value(parser, term));
     if (!low)
         return NULL;
     if (!take(parser, "and"))
         return fail_expected(parser, "AND");
 
-    g_autoptr(json_t) high = comparison(OP_LT_EQ, term, parse_value(parser));
+    g_autoptr(json_t) high = comparison(OP_LT_EQ, term, parse_value(parser, term));
     return join(OP_AND, low, high);
 }
 
@@ -201,7 +247,7 @@ static json_t *parse_is(Parser *parser, json_t *term)
 static json_t *parse_worded(Parser *parser, json_t *term)
 {
     if (take(parser, "in"))
-        return comparison(OP_IN, term, parse_list(parser));
+        return comparison(OP_IN, term, parse_list(parser, term));
     if (take(parser, "like"))
         return parse_like(parser, term);
     if (take(parser, "between"))
@@ -223,7 +269,7 @@ static json_t *parse_predicate(Parser *parser)
 
     for (size_t i = 0; i < G_N_ELEMENTS(symbols); i++)
         if (take(parser, symbols[i].symbol))
-            return comparison(symbols[i].op, term, parse_value(parser));
+            return comparison(symbols[i].op, term, parse_value(parser, term));
     if (take(parser, "is"))
         return parse_is(parser, term);
     return take(parser, "not") ? negation(parse_worded(parser, term)) : parse_worded(parser, term);

@@ -231,3 +231,18 @@ LiteralFit literal_read(const Type *type, const json_t *json, Datum *value)
         value_text(&(Type){ json_is_real(json) ? TYPE_DOUBLE : TYPE_LONG }, &number);
     return read_text(type, text, value);
 }
+
+const char *literal_example(TypeId type)
+{
+    static const char *const examples[TYPE_MAP + 1] = {
+        [TYPE_DATE] = "'2026-01-15'",
+        [TYPE_TIME] = "'14:30:00'",
+        [TYPE_TIMESTAMP] = "'2026-01-15T14:30:00'",
+        [TYPE_TIMESTAMP_NS] = "'2026-01-15T14:30:00'",
+        [TYPE_TIMESTAMPTZ] = "'2026-01-15T14:30:00+01:00'",
+        [TYPE_TIMESTAMPTZ_NS] = "'2026-01-15T14:30:00+01:00'",
+        [TYPE_BINARY] = "'00FF'",
+    };
+
+    return examples[type];
+}

@@ -17,3 +17,6 @@ typedef enum {
  * with no zone for one in UTC. Only LITERAL_EXACT sets `*value`, whose `data` the caller frees.
  */
 LiteralFit literal_read(const Type *type, const json_t *json, Datum *value);
+
+/* A value in quotes, for a type whose form people may not guess; else NULL. */
+const char *literal_example(TypeId type);

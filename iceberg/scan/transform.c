@@ -50,8 +50,7 @@ static uint32_t murmur3(const char *data, size_t size)
     return hash ^ hash >> 16;
 }
 
-/* Every integer hashes as a long, and nanoseconds as microseconds, so that types can be promoted.
- */
+/* Integers hash as longs, and nanoseconds as microseconds, so that types can be promoted. */
 static Datum bucket(int32_t buckets, const Type *type, const Datum *value)
 {
     g_autoptr(GString) bytes = g_string_new(NULL);
