@@ -67,7 +67,7 @@ static Scan *scan_for(const Metadata *metadata, const ExplorerQuery *query, GErr
         json_pack("{so so* sb sb}", "filter", filter_text_parse(query->where ?: "", error),
                   "snapshot-id", moment ? json_integer(snapshot_id) : NULL, "case-sensitive", false,
                   "use-snapshot-schema", moment != NULL);
-    return request ? scan_new(metadata, request, NULL, error) : NULL;
+    return request ? scan_new(metadata, request, CLIENT_PERSON, NULL, error) : NULL;
 }
 
 static bool page_open(Page *page, Call *call, const Identifier *id, const ExplorerQuery *query,

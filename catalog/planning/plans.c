@@ -6,8 +6,7 @@
 #include "catalog/table_fetch.h"
 #include "iceberg/scan/task_page.h"
 
-/* An id goes in a URL. One that would be longer leaves the request out, and can only be cancelled.
- */
+/* An id goes in a URL. A longer one leaves the request out, and can only be cancelled. */
 #define MAX_PLAN_ID_BYTES 2048
 
 typedef struct {
@@ -54,7 +53,8 @@ static char *ticket_for(const Call *call, const OpenTable *table, const json_t *
                         const Scan *scan, Position position)
 {
     static const char *const kept[] = { "snapshot-id",    "start-snapshot-id", "end-snapshot-id",
-                                        "case-sensitive", "stats-fields",      "filter" };
+                                        "case-sensitive", "stats-fields",      "select",
+                                        "filter" };
     g_autoptr(json_t) content = json_pack("{s[IIII]}", "at", (json_int_t)scan->choice.snapshot_id,
                                           (json_int_t)scan->choice.schema_id,
                                           (json_int_t)position.manifest, (json_int_t)position.file);
@@ -70,16 +70,15 @@ static char *ticket_for(const Call *call, const OpenTable *table, const json_t *
  * file, and commits what is left. Every such rewrite names the snapshot that it starts from.
  */
 static bool may_be_rewriting(const Call *call, const Entity *table, const json_t *request,
-                             PlanClient client)
+                             ScanClient client)
 {
     return client == CLIENT_JAVA && json_is_integer(json_object_get(request, "snapshot-id")) &&
            call_holds(call, table, PRIV(TABLE_ADD_SNAPSHOT));
 }
 
-/* `request` is the client's, or with `resumed` a ticket's content. Sets `*plan_id` if it is given.
- */
+/* `request` is the client's, or with `resumed` a ticket's content. `plan_id` may be NULL. */
 static json_t *make_page(const Call *call, const OpenTable *table, const json_t *request,
-                         bool resumed, PlanClient client, char **plan_id, GError **error)
+                         bool resumed, ScanClient client, char **plan_id, GError **error)
 {
     json_int_t at[4] = { 0 };
     if (resumed)
@@ -87,7 +86,7 @@ static json_t *make_page(const Call *call, const OpenTable *table, const json_t 
 
     const ScanChoice choice = { at[0], at[1] };
     const Position start = { (guint)at[2], (guint)at[3] };
-    Scan *scan = scan_new(table->metadata, request, resumed ? &choice : NULL, error);
+    Scan *scan = scan_new(table->metadata, request, client, resumed ? &choice : NULL, error);
     if (!scan)
         return NULL;
 
@@ -96,7 +95,7 @@ static json_t *make_page(const Call *call, const OpenTable *table, const json_t 
     if (!planner)
         return NULL;
 
-    g_autoptr(TaskPage) page = task_page_new(planner->scan, client != CLIENT_PYICEBERG);
+    g_autoptr(TaskPage) page = task_page_new(planner->scan);
     Filling filling = { page };
     if (!planner_walk(planner, start, add_task, &filling, error))
         return NULL;
@@ -124,7 +123,7 @@ static bool complete(const Call *call, const OpenTable *table, const Identifier 
     return access != NULL;
 }
 
-json_t *plan_submit(Call *call, const Identifier *id, const json_t *request, PlanClient client,
+json_t *plan_submit(Call *call, const Identifier *id, const json_t *request, ScanClient client,
                     GError **error)
 {
     g_auto(OpenTable) table = open_table(call, id, error);
@@ -146,7 +145,7 @@ json_t *plan_submit(Call *call, const Identifier *id, const json_t *request, Pla
 
 /* `missing` is the error for a ticket that is not ours, or whose snapshot has expired. */
 static json_t *resume(const Call *call, const OpenTable *table, const char *ticket,
-                      PlanClient client, ErrorCode missing, GError **error)
+                      ScanClient client, ErrorCode missing, GError **error)
 {
     g_autoptr(json_t) content = ticket_read(call, table->at->leaf, ticket);
     if (!content)
@@ -162,7 +161,7 @@ static json_t *resume(const Call *call, const OpenTable *table, const char *tick
     return answer;
 }
 
-json_t *plan_fetch(Call *call, const Identifier *id, const char *plan_id, PlanClient client,
+json_t *plan_fetch(Call *call, const Identifier *id, const char *plan_id, ScanClient client,
                    GError **error)
 {
     g_auto(OpenTable) table = open_table(call, id, error);
@@ -172,7 +171,7 @@ json_t *plan_fetch(Call *call, const Identifier *id, const char *plan_id, PlanCl
     return answer && complete(call, &table, id, answer, error) ? g_steal_pointer(&answer) : NULL;
 }
 
-json_t *plan_fetch_tasks(Call *call, const Identifier *id, const json_t *request, PlanClient client,
+json_t *plan_fetch_tasks(Call *call, const Identifier *id, const json_t *request, ScanClient client,
                          GError **error)
 {
     const char *task = NULL;

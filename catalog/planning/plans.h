@@ -6,24 +6,18 @@
 
 #include "catalog/call.h"
 #include "catalog/name.h"
-
-/* The clients whose flaws a plan must allow for. */
-typedef enum {
-    CLIENT_OTHER,
-    CLIENT_JAVA,      /* does not say that it is rewriting files, and drops rows by the residual */
-    CLIENT_PYICEBERG, /* refuses a null in a partition, which the specification forgets */
-} PlanClient;
+#include "iceberg/scan/client.h"
 
 /* Always completed, with the first page of tasks, and with keys if the call asks for them. */
-json_t *plan_submit(Call *call, const Identifier *id, const json_t *request, PlanClient client,
+json_t *plan_submit(Call *call, const Identifier *id, const json_t *request, ScanClient client,
                     GError **error);
 
 /* The same answer again. */
-json_t *plan_fetch(Call *call, const Identifier *id, const char *plan_id, PlanClient client,
+json_t *plan_fetch(Call *call, const Identifier *id, const char *plan_id, ScanClient client,
                    GError **error);
 
 /* A later page, for a FetchScanTasksRequest. */
-json_t *plan_fetch_tasks(Call *call, const Identifier *id, const json_t *request, PlanClient client,
+json_t *plan_fetch_tasks(Call *call, const Identifier *id, const json_t *request, ScanClient client,
                          GError **error);
 
 /* Only checks the id, since a plan holds nothing. */

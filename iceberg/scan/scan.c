@@ -103,11 +103,28 @@ static bool choose_schema(Scan *scan, const json_t *request, const json_t *snaps
     if (!use_own || !is_given(snapshot, "schema-id"))
         return bind_to_schema(scan, current, request, error);
 
-    /* Java sets the flag for a plain read too, and then means the columns that the table has now.
+    int64_t own = json_get_int(snapshot, "schema-id");
+    if (scan->client != CLIENT_JAVA && scan->client != CLIENT_PERSON)
+        return bind_to_schema(scan, own, request, error);
+
+    /*
+     * Spark sets the flag for a plain read too, and then means the columns that the table has now.
+     * Another writer may have committed since it looked, so an older snapshot is no proof either.
      */
-    return (scan->choice.snapshot_id == current_snapshot_id(scan) &&
-            bind_to_schema(scan, current, request, NULL)) ||
-           bind_to_schema(scan, json_get_int(snapshot, "schema-id"), request, error);
+    bool is_head = scan->choice.snapshot_id == current_snapshot_id(scan);
+    if (bind_to_schema(scan, is_head ? current : own, request, error))
+        return true;
+    if (!bind_to_schema(scan, is_head ? own : current, request, NULL))
+        return false;
+    g_clear_error(error);
+    return true;
+}
+
+static bool keep_schema(Scan *scan, int64_t schema_id, const json_t *request, GError **error)
+{
+    if (!layout_history_schema(scan->history, schema_id, NULL))
+        return fail(error, ERR_ILLEGAL_ARGUMENT, "Cannot find schema with ID %" PRId64, schema_id);
+    return bind_to_schema(scan, schema_id, request, error);
 }
 
 static int compare_specs(const void *a, const void *b, void *unused)
@@ -118,14 +135,16 @@ static int compare_specs(const void *a, const void *b, void *unused)
     return (first > second) - (first < second);
 }
 
-Scan *scan_new(const Metadata *metadata, const json_t *request, const ScanChoice *choice,
-               GError **error)
+Scan *scan_new(const Metadata *metadata, const json_t *request, ScanClient client,
+               const ScanChoice *choice, GError **error)
 {
     g_autoptr(Scan) scan = g_new0(Scan, 1);
     g_autoptr(json_t) last = NULL;
+    json_t *selected = NULL;
 
     scan->metadata = metadata_ref(metadata);
     scan->history = layout_history_new(metadata_head(metadata));
+    scan->client = client;
     scan->choice.snapshot_id = choice ? choice->snapshot_id : current_snapshot_id(scan);
     scan->snapshots = json_array();
     scan->given_filter =
@@ -134,11 +153,12 @@ Scan *scan_new(const Metadata *metadata, const json_t *request, const ScanChoice
     scan->stats_columns = g_array_new(false, false, sizeof(int32_t));
 
     /* Neither changes which files are read. `select` may name an engine's hidden columns. */
-    if (!member_strings(request, "select", OPTIONAL, &(json_t *){ NULL }, error) ||
+    if (!member_strings(request, "select", OPTIONAL, &selected, error) ||
         !member_int64(request, "min-rows-requested", OPTIONAL, &(int64_t){ 0 }, error))
         return NULL;
+    scan->selected = json_incref(selected);
     if (!choose_snapshots(scan, request, &last, error) ||
-        !(choice ? bind_to_schema(scan, choice->schema_id, request, error)
+        !(choice ? keep_schema(scan, choice->schema_id, request, error)
                  : choose_schema(scan, request, last, error)))
         return NULL;
     return g_steal_pointer(&scan);
@@ -150,10 +170,23 @@ void scan_free(Scan *scan)
     g_tree_unref(scan->projections);
     g_clear_pointer(&scan->filter, expr_free);
     json_decref(scan->given_filter);
+    json_decref(scan->selected);
     json_decref(scan->snapshots);
     layout_history_free(scan->history);
     metadata_unref(scan->metadata);
     g_free(scan);
+}
+
+bool scan_selects(const Scan *scan, int32_t column_id)
+{
+    const SchemaField *column = schema_field(scan->schema, column_id);
+    size_t index;
+    json_t *name;
+
+    json_array_foreach (scan->selected, index, name)
+        if (column && g_str_equal(json_string_value(name), column->path))
+            return true;
+    return false;
 }
 
 static const Expr *projection(Scan *scan, const Spec *spec)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "iceberg/metadata/metadata.h"
+#include "iceberg/scan/client.h"
 #include "iceberg/scan/delete_index.h"
 #include "iceberg/scan/expression.h"
 
@@ -14,10 +15,12 @@ typedef struct {
 typedef struct {
     Metadata *metadata;
     LayoutHistory *history;
+    ScanClient client;
     ScanChoice choice;
     bool incremental;
     json_t *snapshots; /* those whose manifests are read, newest first */
     const Schema *schema;
+    json_t *selected; /* the request's `select`, or NULL */
     json_t *given_filter;
     Expr *filter;
     GTree *projections;    /* a Spec to the filter on its partitions */
@@ -31,10 +34,13 @@ typedef struct {
 } Scan;
 
 /* `request` is a PlanTableScanRequest. `choice` is an earlier scan's for that request, or NULL. */
-Scan *scan_new(const Metadata *metadata, const json_t *request, const ScanChoice *choice,
-               GError **error);
+Scan *scan_new(const Metadata *metadata, const json_t *request, ScanClient client,
+               const ScanChoice *choice, GError **error);
 void scan_free(Scan *scan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scan, scan_free)
+
+/* Whether `select` names the column with this id. Java leaves it out only if it reads none. */
+bool scan_selects(const Scan *scan, int32_t column_id);
 
 typedef enum {
     KEPT,

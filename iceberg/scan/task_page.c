@@ -1,5 +1,7 @@
 #include "iceberg/scan/task_page.h"
 
+#include <math.h>
+
 #include "iceberg/scan/value_text.h"
 
 /* About what a file's fixed members take as text, and what one number does. */
@@ -8,7 +10,6 @@
 
 struct TaskPage {
     const Scan *scan;
-    bool nulls_allowed;
     json_t *residual;
     size_t residual_bytes;
     size_t bytes;
@@ -24,14 +25,13 @@ const char *file_content_name(FileContent content)
     return names[content];
 }
 
-TaskPage *task_page_new(const Scan *scan, bool nulls_allowed)
+TaskPage *task_page_new(const Scan *scan)
 {
     TaskPage *page = g_new0(TaskPage, 1);
     json_t *residual = scan->whole_files ? json_true() : scan->given_filter;
     g_autofree char *text = json_text(residual);
 
     page->scan = scan;
-    page->nulls_allowed = nulls_allowed;
     page->residual = residual;
     page->residual_bytes = strlen(text);
     page->tasks = json_array();
@@ -53,17 +53,48 @@ bool task_page_is_full(const TaskPage *page)
     return page->bytes >= TASK_PAGE_BYTES;
 }
 
-/* Java reads a tuple by the current schema, and takes only null where that lacks the source. */
+/*
+ * PyIceberg converts nothing, and fills a column that a file lacks with the JSON value itself. This
+ * is the value as it would have decoded it, or NULL if it takes no JSON for that.
+ */
+static json_t *pyiceberg_value(const Type *type, const Datum *value)
+{
+    if (!value->present || !isfinite(value->real))
+        return NULL;
+    if (type->id == TYPE_BOOLEAN || type->id == TYPE_STRING || type_is_real(type->id))
+        return value_json(type, value);
+    return type_held_as(type->id) == TYPE_LONG ? json_integer(value->integer) : NULL;
+}
+
+/*
+ * Java reads a tuple by the current schema, and fails on all but null where that lacks the source.
+ * It would put the null of an identity in every row, so if it reads that column it has to fail.
+ */
+static bool java_needs_null(const Scan *scan, const SpecField *field)
+{
+    return field->dropped &&
+           (field->transform.id != TRANSFORM_IDENTITY || !scan_selects(scan, field->source_id));
+}
+
+static json_t *partition_value(const Scan *scan, const SpecField *field, const Datum *value)
+{
+    if (scan->client == CLIENT_PYICEBERG)
+        return pyiceberg_value(&field->type, value);
+    if (scan->client == CLIENT_JAVA && java_needs_null(scan, field))
+        return json_null();
+    return value_json(&field->type, value);
+}
+
+/* It is empty if a value cannot be sent, so that a client which needs one fails. */
 static json_t *partition_json(TaskPage *page, const PlacedFile *placed)
 {
     json_t *values = json_array();
 
     for (size_t i = 0; i < placed->spec->count; i++) {
-        const SpecField *field = &placed->spec->fields[i];
         const Datum *stored = &placed->file->partition[i];
-        json_t *value = field->dropped ? json_null() : value_json(&field->type, stored);
+        json_t *value = partition_value(page->scan, &placed->spec->fields[i], stored);
 
-        if (json_is_null(value) && !page->nulls_allowed) {
+        if (!value) {
             json_array_clear(values);
             break;
         }

@@ -8,11 +8,8 @@
 
 typedef struct TaskPage TaskPage;
 
-/*
- * It borrows `scan`. Without `nulls_allowed`, a partition that holds a null is sent as an empty
- * list, for clients that would refuse the whole page.
- */
-TaskPage *task_page_new(const Scan *scan, bool nulls_allowed);
+/* It borrows `scan`. */
+TaskPage *task_page_new(const Scan *scan);
 void task_page_free(TaskPage *page);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TaskPage, task_page_free)
 

@@ -3,7 +3,7 @@
 #include "catalog/planning/plans.h"
 #include "server/routes/iceberg.h"
 
-static PlanClient client_of(const Request *request)
+static ScanClient client_of(const Request *request)
 {
     const char *version = request_header(request, "X-Client-Version") ?: "";
 

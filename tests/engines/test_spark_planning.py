@@ -1,9 +1,12 @@
 """Spark reads the same rows whether it plans or the server does."""
 
+from random import Random
+
 import pytest
 
 from tests.support.admin import Admin
 from tests.support.metrics import Metrics
+from tests.support.random_rows import random_filter, random_partitioning, random_rows, sql_text
 from tests.support.tables import eventually
 
 pytestmark = [pytest.mark.jvm, pytest.mark.xdist_group("spark")]
@@ -12,6 +15,7 @@ ROWS = """
     SELECT id, IF(id % 11 = 5, NULL, timestamp_seconds(1768400000 + id * 10800)), 'name ' || id,
            CAST(id / 4 AS DECIMAL(9, 2))
     FROM range({}, {}, 1, 1)"""
+TYPES = {"id": "INT", "ts": "TIMESTAMP", "day": "DATE", "name": "STRING", "price": "DECIMAL(9, 2)"}
 PLAN = "/api/catalog/v1/{prefix}/namespaces/{namespace}/tables/{table}/plan"
 QUERIES = [
     "SELECT * FROM t",
@@ -59,6 +63,33 @@ def test_rows_are_the_same_with_server_planning(sql, planned_sql, spark_server, 
     for query in QUERIES:
         assert as_reader(query) == as_writer(query) == sql(query) != [], query
     eventually(lambda: plans_served(spark_server) >= before + 2 * len(QUERIES))
+
+
+def insert(rows: list[dict]) -> str:
+    def cell(column: str, value) -> str:
+        return f"CAST({'NULL' if value is None else sql_text(value)} AS {TYPES[column]})"
+
+    tuples = (", ".join(cell(*each) for each in row.items()) for row in rows)
+    return f"INSERT INTO t VALUES ({'), ('.join(tuples)})"
+
+
+def test_random_filters_on_a_random_table_give_the_same_rows(sql, planned_sql, database):
+    random = Random(database)
+    sql(f"""
+        CREATE TABLE t ({", ".join(map(" ".join, TYPES.items()))}) USING iceberg
+        TBLPROPERTIES ('write.delete.mode' = 'merge-on-read')""")
+    for column, transform in random_partitioning(random, 2):
+        function, _, width = transform.rstrip("]").partition("[")
+        sql(f"ALTER TABLE t ADD PARTITION FIELD {function}({width and width + ', '}{column})")
+        sql(insert(random_rows(random, 6) + random_rows(random, 6)))
+    sql("DELETE FROM t WHERE id % 4 = 0")
+
+    filters = [random_filter(random, random.randrange(2)) for _ in range(12)]
+    query = " UNION ALL ".join(f"SELECT {n}, * FROM t WHERE {f}" for n, f in enumerate(filters))
+    expected = sql(query)
+    assert len({row[0] for row in expected}) > len(filters) / 2
+    for privilege in ("TABLE_READ_DATA", "TABLE_WRITE_DATA"):
+        assert planned_sql(privilege)(query) == expected, filters
 
 
 def test_rewriting_a_file_keeps_the_row_groups_that_the_filter_skips(

@@ -2,16 +2,23 @@
 
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
+from random import Random
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from pyiceberg.exceptions import BadRequestError
 from pyiceberg.expressions import EqualTo, GreaterThanOrEqual, In, LessThan
+from pyiceberg.expressions.visitors import bind
+from pyiceberg.io.pyarrow import expression_to_pyarrow, schema_to_pyarrow
+from pyiceberg.manifest import DataFile, DataFileContent, FileFormat
 from pyiceberg.transforms import BucketTransform, DayTransform, TruncateTransform
+from pyiceberg.typedef import Record
 from pyiceberg.types import LongType
 
 from tests.support.api import path_of
-from tests.support.tables import create_namespace
+from tests.support.random_rows import random_filter, random_partitioning, random_rows
+from tests.support.tables import create_namespace, local_path
 
 SERVER = {"scan-planning-mode": "server"}
 START = datetime(2026, 1, 14, tzinfo=UTC)
@@ -99,6 +106,52 @@ def test_an_earlier_snapshot_is_the_same(tables):
     local, remote = tables
     past = {"snapshot_id": local.snapshots()[1].snapshot_id, "case_sensitive": False}
     assert ids(remote.scan("ID > 9", **past)) == ids(local.scan("ID > 9", **past)) != []
+
+
+def test_random_filters_on_a_random_table_give_the_same_rows(shared_server, name, database):
+    random = Random(database)
+    local = shared_server.pyiceberg().create_table(f"ns.{name}", SCHEMA)
+    for column, transform in random_partitioning(random, 3):
+        local.append(pa.Table.from_pylist(random_rows(random, 5), SCHEMA))
+        local.update_spec().add_field(column, transform).commit()
+        local.append(pa.Table.from_pylist(random_rows(random, 3), SCHEMA))
+    remote = shared_server.pyiceberg(**SERVER).load_table(f"ns.{name}")
+
+    # PyIceberg's own planner fails to compare a null partition, so every row is filtered instead.
+    everything = local.scan().to_arrow()
+    counts = set()
+    for filter in (random_filter(random, random.randrange(3)) for _ in range(30)):
+        scan = remote.scan(filter)
+        wanted = everything.filter(
+            expression_to_pyarrow(bind(local.schema(), scan.row_filter, True))
+        )
+        assert sorted(map(str, scan.to_arrow().to_pylist())) == sorted(map(str, wanted.to_pylist()))
+        counts.add(len(wanted))
+    assert len(counts) > 8
+
+
+def test_a_column_that_only_the_partition_holds_is_read(shared_server, name):
+    """As in the files of a table that came from Hive."""
+    local = shared_server.pyiceberg().create_table(f"ns.{name}", SCHEMA)
+    local.update_spec().add_identity("day").add_identity("ts").commit()
+    path = f"{local.location()}/metadata/hive.parquet"
+    only_id = schema_to_pyarrow(local.schema().select("id"))
+    pq.write_table(pa.Table.from_pylist([{"id": 1}], only_id), local_path(path))
+    file = DataFile.from_args(
+        content=DataFileContent.DATA,
+        file_path=path,
+        file_format=FileFormat.PARQUET,
+        partition=Record(20468, int(START.timestamp()) * 10**6),
+        record_count=1,
+        file_size_in_bytes=local_path(path).stat().st_size,
+    )
+    file.spec_id = local.spec().spec_id
+    with local.transaction() as commit, commit.update_snapshot().fast_append() as append:
+        append.append_data_file(file)
+
+    remote = shared_server.pyiceberg(**SERVER).load_table(f"ns.{name}")
+    scan = remote.scan("day = '2026-01-15'", selected_fields=("id", "ts", "day"))
+    assert scan.to_arrow().to_pylist() == [{"id": 1, "ts": START, "day": date(2026, 1, 15)}]
 
 
 def test_it_is_the_server_that_plans(tables):

@@ -29,6 +29,8 @@ from tests.support.tables import (
 # Every task repeats the filter, so a long one fills a page with a hundred files or so.
 LONG_FILTER = {"type": "not-in", "term": "country", "values": ["x" * 40_000, "y"]}
 
+JAVA = {"X-Client-Version": "Apache Iceberg 1.11.0 (commit 6976e02)"}
+
 
 def customer(number: int) -> dict:
     return {"filter": {"type": "eq", "term": "customer", "value": number}}
@@ -104,21 +106,89 @@ def test_a_ticket_is_good_only_unchanged_and_for_its_own_table(root, events, nam
             assert error["type"] == "NoSuchPlanIdException"
 
 
+def test_a_ticket_does_not_outlive_the_right_to_read(shared_server, root, events):
+    admin = Admin(root)
+    user = admin.create_user("TABLE_READ_DATA")
+    reader = shared_server.api(user.credential)
+    ticket = reader.ok("POST", events + "/plan")["plan-id"]
+    reader.ok("POST", events + "/tasks", {"plan-task": ticket})
+
+    admin.revoke("default", user.name, "TABLE_READ_DATA")
+    reader.refused(403, "POST", events + "/tasks", {"plan-task": ticket})
+    reader.refused(403, "GET", f"{events}/plan/{ticket}")
+
+
 def test_only_a_java_client_that_may_be_rewriting_files_gets_no_residual(
     shared_server, root, events
 ):
     reader = shared_server.api(Admin(root).create_user("TABLE_READ_DATA").credential)
     head = {"snapshot-id": root.ok("GET", events)["metadata"]["current-snapshot-id"]}
-    java = {"X-Client-Version": "Apache Iceberg 1.11.0 (commit 6976e02)"}
 
     def residual(api, request, headers):
         plan = api.ok("POST", events + "/plan", customer(1) | request, headers=headers)
         assert len(plan["file-scan-tasks"]) == 4
         return plan["file-scan-tasks"][0]["residual-filter"]
 
-    assert residual(root, head, java) is True
-    for other in [(reader, head, java), (root, {}, java), (root, head, {})]:
+    assert residual(root, head, JAVA) is True
+    for other in [(reader, head, JAVA), (root, {}, JAVA), (root, head, {})]:
         assert residual(*other) == customer(1)["filter"]
+
+
+def evolve(api, table: str, fields: list[dict], *before: dict) -> None:
+    schema = {"action": "add-schema", "schema": {"type": "struct", "fields": fields}}
+    current = {"action": "set-current-schema", "schema-id": -1}
+    api.ok("POST", table, change(*before, schema, current))
+
+
+def test_a_filter_names_the_columns_of_the_schema_that_its_client_means(root, name):
+    table = create_events(root, "ns", name)
+    snapshot = commit_days(root, table, days=2, shards=3)["snapshot-id"]
+    names = {"id": "customer", "customer": "buyer"}
+    evolve(root, table, [f | {"name": names.get(f["name"], f["name"])} for f in SCHEMA["fields"]])
+
+    def count(column: str, headers: dict) -> int:
+        filter = {"type": "gt", "term": column, "value": 2999}
+        request = {"filter": filter, "snapshot-id": snapshot, "use-snapshot-schema": True}
+        return len(root.ok("POST", table + "/plan", request, headers=headers)["file-scan-tasks"])
+
+    assert (count("customer", {}), count("customer", JAVA)) == (0, 3)
+    # Spark reads the snapshot that it last saw, by the names that the table has now.
+    commit_days(root, table, days=1, shards=1)
+    assert (count("buyer", JAVA), count("id", JAVA)) == (0, 3)
+
+
+def test_a_plan_whose_schema_was_removed_is_out_of_date(root, name):
+    table = create_events(root, "ns", name)
+    plan = root.ok("POST", table + "/plan")
+    evolve(root, table, SCHEMA["fields"][:-1])
+    root.ok("POST", table, change({"action": "remove-schemas", "schema-ids": [0]}))
+    assert "out of date" in root.refused(404, "GET", f"{table}/plan/{plan['plan-id']}")["message"]
+
+
+def test_a_dropped_partition_column_is_null_only_for_java_that_does_not_read_it(root, name):
+    day = {"id": 7, "name": "day", "type": "date", "required": False}
+    schema = SCHEMA | {"fields": [*SCHEMA["fields"], day]}
+    spec = {"fields": [SPEC["fields"][0] | {"source-id": 7, "transform": "identity"}]}
+    create_table(root, "ns", name, schema=schema, partition_spec=spec)
+    table = path_of("ns", name)
+    past = {"snapshot-id": commit_days(root, table, days=1, shards=1)["snapshot-id"]}
+    past["use-snapshot-schema"] = True
+    commit_days(root, table, days=1, shards=1)
+    unpartitioned = {"action": "add-spec", "spec": {"fields": []}}
+    default = {"action": "set-default-spec", "spec-id": -1}
+    evolve(root, table, SCHEMA["fields"], unpartitioned, default)
+
+    for request, headers, value in [
+        ({}, {}, "2026-01-01"),
+        ({"select": ["id"]}, JAVA, None),
+        (past, JAVA, None),
+        (past | {"select": ["id"]}, JAVA, None),
+        (past | {"select": ["id", "day"]}, JAVA, "2026-01-01"),
+    ]:
+        plan = root.ok("POST", table + "/plan", request, headers=headers)
+        again = root.ok("GET", f"{table}/plan/{plan['plan-id']}", headers=headers)
+        assert plan["file-scan-tasks"][0]["data-file"]["partition"] == [value], request
+        assert again["file-scan-tasks"] == plan["file-scan-tasks"]
 
 
 def reference(name):
@@ -191,6 +261,7 @@ BAD_FILTERS = [
     ({"type": "and", "left": True}, "expression"),
     ("id = 1", "expression"),
     (many(2001), "2000 predicates"),
+    ({"type": "eq", "term": "country", "value": "x" * 2**22}, "4194304 bytes"),
 ]
 
 

@@ -131,6 +131,7 @@ def commit_days(
     metadata = api.ok("GET", table)["metadata"]
     commit = append(metadata)
     snapshot = commit["updates"][0]["snapshot"]
+    snapshot["schema-id"] = metadata["current-schema-id"]
     listed = []
     for day in range(days):
         path = f"{folder or metadata['location'] + '/metadata'}/{uuid.uuid4()}.avro"
