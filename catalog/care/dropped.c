@@ -157,7 +157,8 @@ static void hasten_purge(const Call *call, DbConn *txn, const Dropped *dropped)
 {
     DbParam id = db_int(dropped->table->id);
 
-    db_write(txn, "UPDATE entity SET undrop_until_ms = 0 WHERE id = $1", id);
+    /* The version stops a register that has already read the files. */
+    db_write(txn, "UPDATE entity SET undrop_until_ms = 0, version = version + 1 WHERE id = $1", id);
     if (purge_requested(dropped))
         db_write(
             txn,

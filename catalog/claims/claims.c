@@ -407,6 +407,10 @@ static bool yield(DbConn *txn, const Holder *holder, const Entity *heir, const G
 {
     const Entity *dropped = holder->owner;
     bool same_table = dropped->uuid && g_strcmp0(dropped->uuid, heir->uuid) == 0;
+
+    /* The holder may date from before the lock. An undrop, or an order to purge, raises this. */
+    db_expect(txn, ERR_STALE, "SELECT 1 FROM entity WHERE id = $1 AND version = $2",
+              db_int(dropped->id), db_int(dropped->version));
     if (holder->purge_requested && (registered || same_table) &&
         !forestall_purge(txn, holder, error))
         return false;
