@@ -357,6 +357,7 @@ static bool commit_in_turn(Call *call, Swap *swaps, size_t count, TableState **s
     int64_t give_up = g_get_monotonic_time() + MAX_RETRY_MS * 1000;
     for (int lost = 0;; lost++) {
         g_autoptr(GError) failure = NULL;
+        bool default_taken = swaps->default_taken;
 
         if (try_commit(call, swaps, count, state, &failure))
             return true;
@@ -364,7 +365,9 @@ static bool commit_in_turn(Call *call, Swap *swaps, size_t count, TableState **s
             g_propagate_error(error, g_steal_pointer(&failure));
             return false;
         }
-        metric_add(METRIC_RACES_LOST, 1);
+        /* A create, which is alone in its commit, may only have met a dropped table's folder. */
+        if (swaps->default_taken == default_taken)
+            metric_add(METRIC_RACES_LOST, 1);
         if (g_get_monotonic_time() > give_up)
             return fail(error, ERR_DATABASE,
                         "Nothing was committed: lost %d races with other replicas", lost);

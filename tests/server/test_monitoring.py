@@ -67,6 +67,10 @@ def test_metrics_count_requests_by_route_and_commits_by_outcome(start_server):
     )
     assert metrics.sum("database_connects_total") > 0
 
+    api.ok("DELETE", table)
+    create_table(api, "private", "t")
+    assert Metrics(server).sum("commit_races_lost_total") == 0
+
     server.stop()
     server.start()
     api.ok("GET", table)
