@@ -14,19 +14,23 @@ struct Db {
     DbRetries retries;
     SharedReads *reads;
 
-    pthread_mutex_t mutex; /* protects the pool */
+    pthread_mutex_t mutex; /* protects the rest */
     pthread_cond_t slot_freed;
     GQueue idle; /* sessions, most recently used first */
     int slots_in_use;
 
-    /* Where there can be one writer only, waiting here is quicker than SQLite's sleep and retry. */
-    pthread_mutex_t only_writer;
+    /*
+     * Transactions that exclude each other take turns here. Waiting in the database, they would
+     * fill the pool, and stop loads for as long as another replica holds the lock.
+     */
+    pthread_cond_t turn_ended;
+    bool turn_taken;
 };
 
 struct DbConn {
     Db *db;
     void *session;
-    bool holds_only_writer;
+    bool has_turn;
     bool in_transaction;
     GArray *queue;      /* of Statement */
     GStringChunk *text; /* the queued statements' SQL and values */
@@ -41,7 +45,7 @@ static Db *db_open(const Driver *driver, const char *address, DbOpenMode mode, G
     db->reads = shared_reads_new(db);
     pthread_mutex_init(&db->mutex, NULL);
     pthread_cond_init(&db->slot_freed, NULL);
-    pthread_mutex_init(&db->only_writer, NULL);
+    pthread_cond_init(&db->turn_ended, NULL);
     metric_set(METRIC_POOL_LIMIT, POOL_SIZE);
 
     bool ready =
@@ -70,7 +74,7 @@ void db_close(Db *db)
     g_queue_clear_full(&db->idle, db->driver->disconnect);
     pthread_mutex_destroy(&db->mutex);
     pthread_cond_destroy(&db->slot_freed);
-    pthread_mutex_destroy(&db->only_writer);
+    pthread_cond_destroy(&db->turn_ended);
     shared_reads_free(db->reads);
     g_free(db->address);
     g_free(db);
@@ -101,6 +105,27 @@ static void return_slot(Db *db, void *session)
         g_queue_push_head(&db->idle, session);
     metric_set(METRIC_POOL_IN_USE, --db->slots_in_use);
     pthread_cond_signal(&db->slot_freed);
+}
+
+static bool take_turn(Db *db, GError **error)
+{
+    struct timespec deadline = deadline_in(DB_TIMEOUT_MS);
+    LOCK_GUARD(&db->mutex);
+
+    while (db->turn_taken)
+        if (pthread_cond_clockwait(&db->turn_ended, &db->mutex, CLOCK_MONOTONIC, &deadline) &&
+            db->turn_taken)
+            return fail(error, ERR_UNAVAILABLE, "The database is busy with other writes");
+    db->turn_taken = true;
+    return true;
+}
+
+static void end_turn(Db *db)
+{
+    LOCK_GUARD(&db->mutex);
+
+    db->turn_taken = false;
+    pthread_cond_signal(&db->turn_ended);
 }
 
 /* After a failover they are all dead, and each would fail a request of its own to show it. */
@@ -169,9 +194,9 @@ void db_release(DbConn *conn)
         g_clear_pointer(&conn->session, db->driver->disconnect);
         drop_idle_sessions(db);
     }
-    if (conn->holds_only_writer)
-        pthread_mutex_unlock(&db->only_writer);
     return_slot(db, conn->session);
+    if (conn->has_turn)
+        end_turn(db);
     g_array_unref(conn->queue);
     g_string_chunk_free(conn->text);
     g_free(conn);
@@ -212,23 +237,22 @@ bool db_send_queue(DbConn *conn, GError **error)
 
 DbConn *db_begin(Db *db, DbLock lock, GError **error)
 {
-    /* Taken before a slot, so that waiting writers leave the pool to readers. */
-    bool only_writer = !db->driver->lock_structure;
-    struct timespec deadline = deadline_in(DB_TIMEOUT_MS);
-    if (only_writer && pthread_mutex_clocklock(&db->only_writer, CLOCK_MONOTONIC, &deadline) != 0)
-        return fail_null(error, ERR_UNAVAILABLE, "The database is busy with other writes");
+    const char *lock_structure = db->driver->lock_structure;
+    bool needs_turn = lock == DB_LOCK_STRUCTURE || !lock_structure;
+    if (needs_turn && !take_turn(db, error))
+        return NULL;
 
     DbConn *txn = db_connect(db, error);
     if (!txn) {
-        if (only_writer)
-            pthread_mutex_unlock(&db->only_writer);
+        if (needs_turn)
+            end_turn(db);
         return NULL;
     }
-    txn->holds_only_writer = only_writer;
+    txn->has_turn = needs_turn;
     txn->in_transaction = true;
     db_write(txn, db->driver->begin);
-    if (lock == DB_LOCK_STRUCTURE && !only_writer)
-        db_write(txn, db->driver->lock_structure);
+    if (lock == DB_LOCK_STRUCTURE && lock_structure)
+        db_write(txn, lock_structure);
     return txn;
 }
 

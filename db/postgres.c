@@ -305,14 +305,27 @@ static bool session_scan(void *data, const char *sql, DbVisitor *visit, void *co
     return false;
 }
 
+/* Hosted databases do this when their disk fills. libpq looks only as it connects. */
+static bool has_turned_read_only(const Session *session)
+{
+    return g_strcmp0(PQparameterStatus(session->conn, "default_transaction_read_only"), "on") == 0;
+}
+
 static bool session_roll_back(void *data)
 {
     Session *session = data;
 
-    if (!session->broken && PQtransactionStatus(session->conn) != PQTRANS_IDLE)
-        return session_run(session, &(Statement){ .sql = "ROLLBACK" }, 1, NULL) && !session->broken;
-    return !session->broken;
+    if (!session->broken && PQtransactionStatus(session->conn) != PQTRANS_IDLE &&
+        !session_run(session, &(Statement){ .sql = "ROLLBACK" }, 1, NULL))
+        return false;
+    return !session->broken && !has_turned_read_only(session);
 }
+
+/* A name that the encoding lacks would fail its lookup, and all that share the round trip. */
+static const char refuse_narrow_encoding[] =
+    "DO $$ BEGIN IF getdatabaseencoding() NOT IN ('UTF8', 'SQL_ASCII') THEN RAISE 'this database"
+    " has encoding %, which cannot hold every name. Make one with ENCODING UTF8',"
+    " getdatabaseencoding(); END IF; END $$";
 
 /* Whoever points Kochab at Polaris's database expects their catalogs, not an empty server. */
 static const char refuse_polaris_database[] =
@@ -322,15 +335,18 @@ static const char refuse_polaris_database[] =
     " another database, or run CREATE SCHEMA kochab in this one; then copy from the running Polaris"
     " with \"kochab import\"'; END IF; END $$";
 
+/* IF NOT EXISTS would need the right to create schemas even where there is one. */
+static const char create_schema[] =
+    "DO $$ BEGIN IF to_regnamespace('kochab') IS NULL THEN CREATE SCHEMA kochab; END IF; END $$";
+
 const Driver postgres_driver = {
     .begin = "BEGIN ISOLATION LEVEL READ COMMITTED",
     .lock_structure = "SELECT pg_advisory_xact_lock(118126153326946)", /* "kochab" in ASCII */
     .prepare_schema =
         (const char *const[]){
+            refuse_narrow_encoding,
             refuse_polaris_database,
-            /* IF NOT EXISTS would need the right to create schemas even where there is one. */
-            "DO $$ BEGIN IF to_regnamespace('kochab') IS NULL THEN CREATE SCHEMA kochab; END IF; "
-            "END $$",
+            create_schema,
             "CREATE DOMAIN bytewise_text AS text COLLATE \"C\"",
             NULL,
         },

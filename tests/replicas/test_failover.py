@@ -7,12 +7,14 @@ import pytest
 import requests
 
 from tests.replicas.database_proxy import DatabaseProxy
-from tests.support.admin import unique
 from tests.support.metrics import Metrics
 from tests.support.server import Server
 from tests.support.tables import create_namespace, eventually
 
-pytestmark = pytest.mark.parametrize("database", ["postgresql"], indirect=True)
+pytestmark = [
+    pytest.mark.parametrize("database", ["postgresql"], indirect=True),
+    pytest.mark.xdist_group("replicas"),
+]
 
 
 def is_ready(server) -> bool:
@@ -22,31 +24,31 @@ def is_ready(server) -> bool:
 
 
 def test_a_database_that_takes_no_writes_is_not_ready(server, api, postgres):
-    name = server.database_url.rpartition("/")[2]
-
     def turn_read_only(state: str) -> None:
+        """The server's connections stay open."""
         admin = postgres.url("postgres")
-        postgres.sql(admin, f"ALTER DATABASE {name} SET default_transaction_read_only = {state}")
-        sessions = f"FROM pg_stat_activity WHERE datname = '{name}'"
-        postgres.sql(admin, f"SELECT pg_terminate_backend(pid, 60000) {sessions}")
+        postgres.sql(admin, f"ALTER SYSTEM SET default_transaction_read_only = {state}")
+        postgres.sql(admin, "SELECT pg_reload_conf()")
+        eventually(lambda: postgres.sql(admin, "SHOW transaction_read_only") == state + "\n")
 
-    turn_read_only("on")
-    assert not is_ready(server)
-    api.refused(503, "POST", "namespaces", {"namespace": ["ns"]})
-    turn_read_only("off")
+    try:
+        turn_read_only("on")
+        eventually(lambda: not is_ready(server))
+        api.refused(503, "POST", "namespaces", {"namespace": ["ns"]})
+    finally:
+        turn_read_only("off")
     assert is_ready(server)
     create_namespace(api, "ns")
 
 
-def fill_pool(server) -> None:
-    clients = [server.api() for _ in range(12)]
-    with ThreadPoolExecutor(len(clients)) as pool:
-
-        def is_full() -> bool:
-            list(pool.map(lambda api: create_namespace(api, unique("ns")), clients))
-            return Metrics(server).sum("database_connects_total") >= 6
-
-        eventually(is_full)
+def fill_pool(server, url: str) -> None:
+    with (
+        ThreadPoolExecutor(6) as pool,
+        server.postgres.holding(url, "LOCK TABLE kochab.schema_version"),
+    ):
+        for _ in range(6):
+            pool.submit(is_ready, server)
+        eventually(lambda: Metrics(server).sum("database_connections_in_use") >= 6)
 
 
 def test_one_dead_connection_ends_the_idle_ones_too(database, postgres, tmp_path):
@@ -54,11 +56,11 @@ def test_one_dead_connection_ends_the_idle_ones_too(database, postgres, tmp_path
 
     async def fail_over() -> list[bool]:
         async with DatabaseProxy(postgres.port) as proxy:
-            url = proxy.url_for(postgres.new_database())
-            server = Server(tmp_path, postgres, url, [], None, None)
+            url = postgres.new_database()
+            server = Server(tmp_path, postgres, proxy.url_for(url), [], None, None)
             try:
                 await asyncio.to_thread(server.start)
-                await asyncio.to_thread(fill_pool, server)
+                await asyncio.to_thread(fill_pool, server, url)
                 proxy.generation += 1
                 return [await asyncio.to_thread(is_ready, server) for _ in range(10)]
             finally:

@@ -10,7 +10,6 @@ from tests.replicas.checker import RULES, check, landed
 from tests.replicas.cluster import Cluster
 from tests.replicas.history import GUEST_ACCESS, Fact, Outcome
 from tests.replicas.run import FAULTS, Plan, run
-from tests.support.postgres import Postgres
 from tests.support.program import ROOT, SANITIZER_EXIT
 
 # On one worker, which makes the shared history once.
@@ -23,14 +22,6 @@ NO_GUARD = """
     CREATE TRIGGER keep_version BEFORE UPDATE ON entity
         FOR EACH ROW WHEN (OLD.kind = 'table') EXECUTE FUNCTION keep_version()
 """
-
-
-@pytest.fixture(scope="module")
-def postgres():
-    """One that can be restarted without harm to other tests."""
-    cluster = Postgres()
-    yield cluster
-    cluster.remove()
 
 
 @pytest.fixture(scope="module")

@@ -6,6 +6,8 @@ import shutil
 import socket
 import subprocess
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 
@@ -59,6 +61,21 @@ class Postgres:
 
     def sql(self, url: str, statement: str) -> str:
         return self._run("psql", "-X", "-qAt", "-v", "ON_ERROR_STOP=1", "-c", statement, url)
+
+    @contextmanager
+    def holding(self, url: str, statement: str) -> Iterator[None]:
+        """Runs the statement in a transaction that commits when the block ends."""
+        command = [self.bin / "psql", "-X", "-qAt", "-v", "ON_ERROR_STOP=1", url]
+        pipe = subprocess.PIPE
+        with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as psql:
+            assert psql.stdin and psql.stdout
+            print(f"BEGIN; {statement}; SELECT 'held';", file=psql.stdin, flush=True)
+            assert "held\n" in psql.stdout
+            yield
+            psql.communicate("COMMIT;")
+
+    def log(self) -> str:
+        return (self.folder / "log").read_text(errors="replace")
 
     def new_database(self) -> str:
         name = next(self.names)
