@@ -3,14 +3,17 @@
 #include "base/clock.h"
 
 /* Small batches keep each transaction, and so each wait behind it, short. */
-#define BATCH " LIMIT 1000) RETURNING 1"
+#define BATCH_ROWS "1000"
+#define BATCH " LIMIT " BATCH_ROWS ") RETURNING 1"
 
 static const struct {
     const char *sql;
     DbLock lock;
 } sweeps[] = {
-    { "DELETE FROM idempotency WHERE (principal_id, request_key) IN ("
-      "SELECT principal_id, request_key FROM idempotency WHERE expires_ms < $1" BATCH,
+    /* A range, since PostgreSQL would read the whole table to join it with a list of keys. */
+    { "DELETE FROM idempotency WHERE expires_ms <= (SELECT max(expires_ms) FROM ("
+      "SELECT expires_ms FROM idempotency WHERE expires_ms < $1 ORDER BY expires_ms"
+      " LIMIT " BATCH_ROWS ") batch) RETURNING 1",
       DB_LOCK_ROWS },
     { "DELETE FROM location_claim WHERE owner_id IS NULL AND expires_ms IN ("
       "SELECT expires_ms FROM location_claim WHERE owner_id IS NULL AND expires_ms < $1" BATCH,
