@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -26,6 +27,7 @@ class Cluster(ExitStack):
         self.postgres = postgres
         self.minio = minio
         self.url = postgres.new_database()
+        self.log_start = len(postgres.log())
         env = minio.env | (env or {})
         self.replicas = [
             Server(folder, postgres, self.url, [], env, program) for _ in range(REPLICAS)
@@ -71,6 +73,10 @@ class Cluster(ExitStack):
 
     def read_back(self, history: History) -> None:
         """From the database and the bucket themselves, so that no replica's cache can cover up."""
+        # To a client, a deadlock or a broken constraint looks like a fault. A guard divides by 0.
+        log = self.postgres.log()[self.log_start :]
+        history.surprises += re.findall(r"ERROR: +(?!\s|division by zero).*", log)
+
         bucket = f"s3://{self.catalog}/"
         history.files = {bucket + key for key in self.minio.keys(bucket)}
         rows = "SELECT uuid, metadata_location, metadata_sha256 FROM entity WHERE kind = 'table'"
