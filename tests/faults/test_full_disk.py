@@ -76,7 +76,9 @@ def test_a_full_data_directory_loses_no_acknowledged_commit(server, api, crash_w
             metadata = response.json()["metadata"]
         assert number > 0 and response.status_code == 500 and "SQLite: disk" in response.text
         api.refused(500, "DELETE", TABLE)
-        assert api.ok("GET", TABLE)["metadata"] == metadata
+        # Ready, since a new client can still log in and load.
+        assert requests.get(server.health_url + "/q/health/ready", timeout=60).ok
+        assert server.api().ok("GET", TABLE)["metadata"] == metadata
         if crash_while_full:
             assert after_a_crash(server, api) == metadata
 
