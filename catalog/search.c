@@ -35,17 +35,23 @@ static const char catalogs_sql[] =
  */
 #define CONTAINS(text, part)                                                                       \
     "(" part " = '' OR replace(lower(" text "), " part ", '') <> lower(" text "))"
-#define DOTTED_NAME                                                                                \
-    "replace(CASE e.kind WHEN 'namespace' THEN e.name ELSE p.name || '.' || e.name END,"           \
-    " '" LEVEL_SEPARATOR "', '.')"
 
-/* The next batch along entity_by_catalog. What is dropped has no parent. */
 /* clang-format off */
+#define PARENT_NAME "(SELECT p.name FROM entity p WHERE p.id = e.parent_id)"
+#define FULL_NAME \
+    "CASE e.kind WHEN 'namespace' THEN e.name" \
+    " ELSE " PARENT_NAME " || '" LEVEL_SEPARATOR "' || e.name END"
+
+/*
+ * The next batch along entity_by_catalog. What is dropped has no parent. With no join and no sort
+ * to choose, PostgreSQL walks the index once whether or not it has statistics.
+ */
 #define MATCHES_SQL(comparison) \
-    "SELECT e.id, e.kind, e.ancestors, e.name, p.name" \
-    " FROM entity e JOIN entity p ON p.id = e.parent_id" \
+    "SELECT e.id, e.kind, e.ancestors, e.name, " PARENT_NAME " FROM entity e" \
     " WHERE e.catalog_id = $1 AND e.kind = $2 AND e.name >= $3 AND (e.name > $3 OR e.id > $4)" \
-    " AND e.name " comparison " $5 AND " CONTAINS("e.name", "$6") " AND " CONTAINS(DOTTED_NAME, "$7") \
+    " AND e.parent_id IS NOT NULL AND e.name " comparison " $5 AND " CONTAINS("e.name", "$6") \
+    " AND " CONTAINS("replace(" FULL_NAME ", '" LEVEL_SEPARATOR "', '.')", "$7") \
+    " AND ($8 = '' OR substr(" FULL_NAME ", 1, length($8)) = $8)" \
     " ORDER BY e.name, e.id LIMIT " G_STRINGIFY(BATCH_ROWS)
 /* clang-format on */
 
@@ -55,6 +61,7 @@ typedef struct {
     const char *last_part; /* of the text, after its last dot */
     const char *lowered_part;
     const char *lowered_dotted; /* the whole text if it has a dot, else empty */
+    const char *prefix;         /* the namespace to look in and a separator, or empty */
     size_t wanted;
     json_t *results;
 } Search;
@@ -130,7 +137,8 @@ static bool add_matches(Search *search, const char *sql, const char *catalog, in
         g_autoptr(DbRows) rows =
             db_query(search->conn, error, sql, db_int(catalog_id), db_text(kinds[kind].name),
                      db_text(after_name), db_int(after_id), db_text(search->last_part),
-                     db_text(search->lowered_part), db_text(search->lowered_dotted));
+                     db_text(search->lowered_part), db_text(search->lowered_dotted),
+                     db_text(search->prefix));
         if (!rows)
             return false;
 
@@ -177,13 +185,16 @@ json_t *search_names(Call *call, const SearchQuery *query, GError **error)
     if (!catalogs)
         return NULL;
 
+    const char *within = query->namespace ?: "";
     const char *dot = strrchr(text, '.');
     const char *last_part = dot ? dot + 1 : text;
     g_autofree char *lowered_part = g_ascii_strdown(last_part, -1);
     g_autofree char *lowered_dotted = g_ascii_strdown(dot ? text : "", -1);
+    g_autofree char *prefix = g_strconcat(within, *within ? LEVEL_SEPARATOR : "", NULL);
     g_autoptr(json_t) results = json_array();
     /* One result more than the limit tells whether there are more. */
-    Search search = { call, conn, last_part, lowered_part, lowered_dotted, limit + 1, results };
+    Search search = { call,           conn,   last_part, lowered_part,
+                      lowered_dotted, prefix, limit + 1, results };
     if (!search_each(&search, MATCHES_SQL("="), catalogs, query->catalog, error) ||
         !search_each(&search, MATCHES_SQL("<>"), catalogs, query->catalog, error))
         return NULL;

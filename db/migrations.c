@@ -37,7 +37,7 @@ static const char *const first_schema[] = {
     " dropped_from TEXT," /* the namespace's name */
     " undrop_until_ms BIGINT,"
     " UNIQUE (parent_id, name_class, name))",
-    "CREATE INDEX entity_by_catalog ON entity (catalog_id, kind, name)",
+    "CREATE INDEX entity_by_catalog ON entity (catalog_id, kind, name, id)",
     "CREATE INDEX entity_by_drop ON entity (catalog_id, dropped_ms, id)"
     " WHERE dropped_ms IS NOT NULL",
 

@@ -37,6 +37,10 @@ paths:
             `sales.ord`. Without it, everything matches.
           schema: {type: string, maxLength: 1024}
         - {name: catalog, in: query, description: The only catalog to look in., schema: {type: string}}
+        - name: namespace
+          in: query
+          description: To look only inside it, at any depth. The levels are joined by `%1F`.
+          schema: {type: string}
         - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 50}}
       responses:
         '200':

@@ -13,6 +13,7 @@ static Reply *search(Request *request, GError **error)
     SearchQuery query = {
         .text = request_query(request, "query"),
         .catalog = request_query(request, "catalog"),
+        .namespace = request_query(request, "namespace"),
         .limit = request_query(request, "limit"),
     };
 

@@ -42,6 +42,18 @@ def test_the_exact_name_comes_first_and_then_those_that_hold_it(lake, catalog):
     assert found(lake, catalog, "eu.ord") == ["table sales.eu.orders_eu"]
 
 
+def test_a_namespace_narrows_it_to_what_is_inside(lake, catalog):
+    create_namespace(lake, "sales_2")
+    create_table(lake, "sales_2", "orders")
+    answer = lake.ok("GET", SEARCH, params={"catalog": catalog, "namespace": "sales"})
+    assert [label(result) for result in answer["results"]] == [
+        "namespace sales.eu",
+        "table sales.Back_Orders",
+        "table sales.orders",
+        "table sales.eu.orders_eu",
+    ]
+
+
 def test_wildcards_are_text(lake, catalog):
     assert found(lake, catalog, "%") == ["table hr.100%"]
     assert found(lake, catalog, "o_ders") == found(lake, catalog, "!") == []
