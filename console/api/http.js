@@ -1,7 +1,7 @@
 // Calls to the server.
 
 import { queryString } from "./paths.js";
-import { session, setSession } from "./session.js";
+import { beginSession, endSession, requireSession, session, SESSION_OVER } from "./session.js";
 
 export class ApiError extends Error {
   /**
@@ -35,7 +35,7 @@ async function exchange(url, request) {
   const response = await fetch(url, { ...request, credentials: "omit", cache: "no-store" }).catch(
     () => Promise.reject(new ApiError(0, "The server did not answer. Is it running?")),
   );
-  const isJson = response.headers.get("Content-Type") === "application/json";
+  const isJson = response.headers.get("Content-Type")?.startsWith("application/json");
   const body = isJson ? parse(await response.text()) : null;
   if (response.ok) return body;
 
@@ -55,18 +55,18 @@ const realmHeader = (realm) => (realm ? { "Polaris-Realm": realm } : {});
  * @param {object} [body]
  */
 export async function send(method, url, body) {
-  const current = session();
+  const current = requireSession();
+  if (!current) throw new ApiError(401, SESSION_OVER);
   const headers = {
-    Authorization: `Bearer ${current?.token}`,
+    Authorization: `Bearer ${current.token}`,
     "Content-Type": "application/json",
-    ...realmHeader(current?.realm ?? ""),
+    ...realmHeader(current.realm),
   };
   try {
     return await exchange(url, { method, headers, body: body && JSON.stringify(body) });
   } catch (error) {
     // A late refusal of an old token must not end the session that followed it.
-    const newer = session() && session()?.token !== current?.token;
-    if (hasStatus(error, 401) && !newer) setSession(null);
+    if (hasStatus(error, 401) && session()?.token === current.token) endSession(SESSION_OVER);
     throw error;
   }
 }
@@ -106,5 +106,5 @@ export async function signIn(clientId, secret, realm) {
     request,
   );
   const expiresMs = Date.now() + expires_in * 1000;
-  setSession({ token, realm, expiresMs, principal: subjectOf(token) });
+  beginSession({ token, realm, expiresMs, principal: subjectOf(token) });
 }

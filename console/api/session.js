@@ -1,25 +1,60 @@
-// Who is signed in. The token is kept so that other tabs share it; the secret is never kept.
+// Who is signed in. The secret is never kept, and the token only by open tabs, which hand it to new
+// ones. What outlasts them is a mark without which it is void, so signing out reaches every tab.
 
 /** @typedef {{token: string, principal: string, realm: string, expiresMs: number}} Session */
 
+export const SESSION_OVER = "Your session has ended. Sign in to go on from where you were.";
+
 const KEY = "kochab.session";
+const otherTabs = new BroadcastChannel(KEY);
+
+/** @param {Session | null} kept */
+const isLive = (kept) =>
+  kept && kept.expiresMs > Date.now() && String(kept.expiresMs) === localStorage.getItem(KEY);
 
 /** @returns {Session | null} */
-export function session() {
-  const kept = JSON.parse(localStorage.getItem(KEY) ?? "null");
-  if (kept && kept.expiresMs > Date.now()) return kept;
+const stored = () => JSON.parse(sessionStorage.getItem(KEY) ?? "null");
+
+export const session = () => (isLive(stored()) ? stored() : null);
+
+/** The same, but if the session has run out, the listeners are told. */
+export function requireSession() {
+  if (stored() && !session()) keep(null, SESSION_OVER);
+  return session();
+}
+
+/** @type {(next: Session | null, notice?: string) => void} */
+function keep(next, notice) {
+  sessionStorage.setItem(KEY, JSON.stringify(next));
+  dispatchEvent(new CustomEvent(KEY, { detail: notice }));
+}
+
+/** @param {Session} next */
+export function beginSession(next) {
+  localStorage.setItem(KEY, String(next.expiresMs));
+  keep(next);
+}
+
+/** @param {string} [notice] why, if the user did not ask for it */
+export function endSession(notice) {
   localStorage.removeItem(KEY);
-  return null;
+  keep(null, notice);
 }
 
-/** @param {Session | null} next */
-export function setSession(next) {
-  if (next) localStorage.setItem(KEY, JSON.stringify(next));
-  else localStorage.removeItem(KEY);
-  dispatchEvent(new StorageEvent("storage", { key: KEY }));
-}
-
-/** @param {() => void} listener called when this tab or another signs in or out */
+/** @param {(notice?: string) => void} listener called when this tab or another signs in or out */
 export function onSessionChange(listener) {
-  addEventListener("storage", (event) => event.key === KEY && listener());
+  addEventListener(KEY, (event) => listener(/** @type {CustomEvent} */ (event).detail));
 }
+
+const askOtherTabs = () => otherTabs.postMessage(null);
+
+otherTabs.addEventListener("message", ({ data }) => {
+  if (!data && session()) otherTabs.postMessage(session());
+  else if (!session() && isLive(data)) keep(data);
+});
+addEventListener("storage", ({ key }) => {
+  if (key !== KEY || session()) return;
+  keep(null);
+  askOtherTabs();
+});
+if (!session()) askOtherTabs();

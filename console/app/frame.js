@@ -1,7 +1,7 @@
 // What surrounds every page.
 
-import { setSession } from "../api/session.js";
-import { h } from "../ui/dom.js";
+import { endSession } from "../api/session.js";
+import { fill, h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { toasts } from "../ui/toast.js";
 import { iconButton } from "../ui/widgets.js";
@@ -18,7 +18,7 @@ export function frame(principal, main) {
     h("span.avatar", { "aria-hidden": "true" }, [...principal][0]),
     h("span.account", principal),
     iconButton("Switch between light and dark", switchTheme, "theme"),
-    iconButton("Sign out", () => setSession(null), "signOut"),
+    iconButton("Sign out", () => endSession(), "signOut"),
   );
   const sidebar = h(
     "aside.sidebar",
@@ -28,5 +28,5 @@ export function frame(principal, main) {
     account,
   );
   const skip = h("button.skip.button", { onclick: () => main.focus() }, "Skip to the page");
-  return [skip, h("div.frame", sidebar, main), toasts];
+  return [skip, h("div.frame", sidebar, main), fill(toasts)];
 }

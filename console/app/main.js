@@ -1,6 +1,6 @@
 // Starts the console, and shows the page of each address.
 
-import { onSessionChange, session } from "../api/session.js";
+import { onSessionChange, requireSession, session } from "../api/session.js";
 import { signInPage } from "../pages/sign-in.js";
 import { fill, h, keepingFocus } from "../ui/dom.js";
 import { failure, latestOnly } from "../ui/states.js";
@@ -27,7 +27,7 @@ async function loadPage() {
 }
 
 const showWhenLoaded = latestOnly((/** @type {Page} */ page) => {
-  if (!session()) return;
+  if (!requireSession()) return;
   document.title = `${page.title} · Kochab`;
   main.ariaBusy = null;
   const kept = keepingFocus(() => fill(main, page.content));
@@ -36,24 +36,25 @@ const showWhenLoaded = latestOnly((/** @type {Page} */ page) => {
   if (kept) return;
 
   /** @type {HTMLElement | null} where a page wants its reader to begin */
-  const start = main.querySelector("[data-start]");
-  (start ?? main).focus({ preventScroll: true });
-  start?.scrollIntoView({ block: "nearest" });
+  const first = main.querySelector("[data-start]");
+  (first ?? main).focus({ preventScroll: true });
+  first?.scrollIntoView({ block: "nearest" });
 });
 
 function navigate() {
-  if (!session()) return start();
+  if (!requireSession()) return;
   main.ariaBusy = "true";
   showWhenLoaded(loadPage());
 }
 
-function start() {
+/** @param {string} [notice] */
+function start(notice) {
   const current = session();
   // Nothing that one principal saw may be left for the next.
   fill(document.body);
   forgetTree();
   document.title = "Kochab";
-  fill(document.body, current ? frame(current.principal, fill(main)) : signInPage());
+  fill(document.body, current ? frame(current.principal, fill(main)) : signInPage(notice));
   if (current) navigate();
   else document.querySelector("input")?.focus();
 }
@@ -62,7 +63,7 @@ function start() {
 function onKey(event) {
   const typing = event.target instanceof Element && event.target.matches("input, select");
   const asks = event.ctrlKey || event.metaKey ? event.key === "k" : event.key === "/" && !typing;
-  if (!asks || !session() || document.querySelector("dialog[open]")) return;
+  if (!asks || document.querySelector("dialog[open]") || !requireSession()) return;
   event.preventDefault();
   openPalette();
 }

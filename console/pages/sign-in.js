@@ -5,7 +5,8 @@ import { fill, h } from "../ui/dom.js";
 import { field, form } from "../ui/form.js";
 import { messageOf } from "../ui/states.js";
 
-export function signInPage() {
+/** @param {string} [notice] */
+export function signInPage(notice) {
   const problem = h("p.problem", { role: "alert" });
   const signInForm = form(
     ({ id, secret, realm }) =>
@@ -25,6 +26,7 @@ export function signInPage() {
     "main.sign-in",
     h("img", { src: "console/style/logo.svg", alt: "" }),
     h("h1", "Sign in to Kochab"),
+    notice && h("p.muted", { role: "status" }, notice),
     h("div.card", signInForm),
     h(
       "p.muted",
