@@ -6,7 +6,7 @@ import { h } from "../ui/dom.js";
 import { count, counted, fileName, sentence, size } from "../ui/format.js";
 import { pagedGrid, pager } from "../ui/grid.js";
 import { icon } from "../ui/icons.js";
-import { later } from "../ui/states.js";
+import { disclosure } from "../ui/states.js";
 import { badge, copyable } from "../ui/widgets.js";
 
 /** @import { Batch, Column } from "../ui/grid.js" */
@@ -78,17 +78,14 @@ async function filesOf(table, scan, manifest) {
 
 /** @type {(table: Leaf, scan: Query, manifest: Manifest) => HTMLElement} */
 function manifestRow(table, scan, manifest) {
-  const summary = h(
-    "summary",
-    icon("chevron"),
+  const summary = [
     verdictBadge(manifest, "Opened"),
     named(manifest),
     h("div", manifest.partitions.map(range)),
     h("span.number", `${count(manifest["kept-files"])} of ${counted(manifest.files, "file")} read`),
-  );
-  const row = h("details.manifest", summary);
-  const load = () => row.append(later(() => filesOf(table, scan, manifest)));
-  row.addEventListener("toggle", load, { once: true });
+  ];
+  const row = disclosure(summary, () => filesOf(table, scan, manifest));
+  row.classList.add("manifest");
   return row;
 }
 

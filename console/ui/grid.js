@@ -1,7 +1,7 @@
 // Tables of rows, whole or a page at a time.
 
 import { append, fill, h } from "./dom.js";
-import { failure } from "./states.js";
+import { failure, waiting } from "./states.js";
 import { button } from "./widgets.js";
 
 /**
@@ -48,11 +48,20 @@ export function pager(list, render, first, fetchPage) {
     append(list, items.map(render));
     if (!next) return void fill(footer);
 
-    const more = button("Show more", () => {
-      more.disabled = true;
-      fetchPage(next).then(add, (error) => fill(footer, failure(error)));
-    });
-    fill(footer, more);
+    const load = () => {
+      fill(footer, waiting());
+      fetchPage(next).then(addAndFocus, (error) => fill(footer, failure(error, load)));
+    };
+    fill(footer, button("Show more", load));
+  };
+  /** @param {Batch<T>} page where the keyboard goes on, now that its button is gone */
+  const addAndFocus = (page) => {
+    const shown = list.children.length;
+    add(page);
+    const row = /** @type {HTMLElement | undefined} */ (list.children[shown]);
+    if (!row || document.activeElement !== document.body) return;
+    row.tabIndex = -1;
+    row.focus({ preventScroll: true });
   };
   add(first);
   return footer;

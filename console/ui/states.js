@@ -3,6 +3,7 @@
 import { ApiError } from "../api/http.js";
 import { fill, h } from "./dom.js";
 import { icon } from "./icons.js";
+import { button } from "./widgets.js";
 
 /** @import { IconName } from "./icons.js" */
 
@@ -15,20 +16,22 @@ export const messageOf = (error) => (error instanceof Error ? error.message : St
 
 /** @type {Record<number, [IconName, string, string]>} */
 const ADVICE = {
-  0: ["alert", "No connection", "Reload the page once the server is back."],
+  0: ["alert", "No connection", ""],
   403: ["lock", "You do not have access to this", "An administrator can grant it to your role."],
   404: ["search", "Not found", "It may have been renamed or dropped."],
 };
 
-/** @param {unknown} error */
-export function failure(error) {
+/** @type {(error: unknown, retry?: () => void) => HTMLElement} */
+export function failure(error, retry = () => location.reload()) {
   const { status = -1, requestId = null } = error instanceof ApiError ? error : {};
   const [symbol, title, advice] = ADVICE[status] ?? [
     "alert",
     "That did not work",
     requestId && `The server’s log has it as request ${requestId}.`,
   ];
-  const state = empty(symbol, title, h("p", messageOf(error)), h("p.muted", advice));
+  const mayPass = status === 0 || status === 429 || status >= 500;
+  const again = mayPass && button("Try again", retry);
+  const state = empty(symbol, title, h("p", messageOf(error)), h("p.muted", advice), again);
   state.role = "alert";
   return state;
 }
@@ -47,6 +50,13 @@ export function later(load) {
     .catch(failure)
     .then((content) => fill(slot, content));
   return slot;
+}
+
+/** @type {(summary: Child, load: () => Promise<Child>) => HTMLElement} a row that loads once opened */
+export function disclosure(summary, load) {
+  const row = h("details.disclosure", h("summary", icon("chevron"), summary));
+  row.addEventListener("toggle", () => row.append(later(load)), { once: true });
+  return row;
 }
 
 /**
