@@ -33,18 +33,25 @@ export async function childPage(place, type, pageToken) {
 }
 
 /**
- * The first page of each type that the user may list. Whoever may not list a catalog's namespaces
- * gets what they can reach deeper down instead.
+ * The first page of each type that the user may list. Whoever may not list them all also gets what
+ * search finds for them at any depth, which is cut short if it is more than a page.
  * @param {Place} place
- * @returns {Promise<(ChildPage & {type: ChildType})[]>}
+ * @returns {Promise<(ChildPage & {type: ChildType, isCut?: boolean})[]>}
  */
 export async function children(place) {
   /** @type {ChildType[]} */
   const types = place.namespace.length ? ["namespace", "table", "view"] : ["namespace"];
   const pages = await Promise.all(types.map((type) => ifAllowed(childPage(place, type))));
-  if (place.namespace.length || pages[0])
-    return pages.flatMap((page, i) => (page ? [{ ...page, type: types[i] }] : []));
+  const listed = pages.flatMap((page, i) => (page ? [{ ...page, type: types[i] }] : []));
+  if (listed.length === types.length) return listed;
 
-  const { results } = await search({ catalog: place.catalog, limit: PAGE_SIZE });
-  return [{ type: "namespace", items: results, next: null }];
+  const { catalog, namespace } = place;
+  const within = namespace.join(LEVEL_SEPARATOR);
+  const { results, more } = await search({ catalog, namespace: within, limit: PAGE_SIZE });
+  /** @param {Found} found */
+  const isListed = (found) =>
+    found.namespace.length === namespace.length + (found.name ? 0 : 1) &&
+    listed.some(({ type }) => type === found.type);
+  const items = results.filter((found) => !isListed(found));
+  return [...listed, { type: "namespace", items, next: null, isCut: more }];
 }

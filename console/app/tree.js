@@ -58,7 +58,8 @@ async function branch(place) {
   const pages = await listed(placeHref(place), () => children(place));
   const found = pages.flatMap((page) => page.items);
   const items = await Promise.all(found.map((each) => node(each, foundName(each, place))));
-  const more = pages.some((page) => page.next) && h("a", { href: placeHref(place) }, "More…");
+  const more =
+    pages.some((page) => page.next || page.isCut) && h("a", { href: placeHref(place) }, "More…");
   return h("ul", items, (more || !items.length) && h("li.muted", more || "Nothing here"));
 }
 

@@ -14,8 +14,11 @@ import { empty } from "../ui/states.js";
 import { button, link } from "../ui/widgets.js";
 
 /** @type {(found: Found, parent: Place) => string} */
-export const foundName = ({ namespace, name }, parent) =>
-  dotted({ namespace: namespace.slice(parent.namespace.length), name });
+export function foundName({ namespace: all, name }, parent) {
+  const namespace = all.slice(parent.namespace.length);
+  const isChild = namespace.length === (name ? 0 : 1);
+  return isChild ? (name ?? namespace[0]) : dotted({ namespace, name });
+}
 
 /** @param {Place} place the last of the links */
 export function trailTo({ catalog, namespace }) {
@@ -44,16 +47,18 @@ export async function contents(place) {
   /** @param {Found} found */
   const row = (found) =>
     h("li", link(foundHref(found), foundName(found, place), found.type), h("small", found.type));
-  const lists = (await children(place))
+  const pages = await children(place);
+  const lists = pages
     .filter((page) => page.items.length)
     .map((page) => {
       const list = h("ul.rows");
       return [list, pager(list, row, page, (token) => childPage(place, page.type, token))];
     });
   const help = h("p", "Tables and views that you may list appear here once a client creates them.");
+  const rest = pages.some((page) => page.isCut) && h("p.more.muted", "Search may find more.");
   return card(
     "Contents",
-    lists.length ? lists : empty("namespace", "Nothing here yet", help),
+    [lists.length ? lists : empty("namespace", "Nothing here yet", help), rest],
     button("New namespace", () => askForNamespace(place), "plus"),
   );
 }

@@ -10,19 +10,20 @@ import { grid } from "../ui/grid.js";
 import { card } from "../ui/layout.js";
 import { badge, link } from "../ui/widgets.js";
 
-/** @type {[privilege: string, label: string, tone: Tone][]} */
+/** @type {[privileges: RegExp, label: string, tone: Tone][]} */
 const ABILITIES = [
-  ["TABLE_READ_PROPERTIES", "See metadata", "neutral"],
-  ["TABLE_READ_DATA", "Read", "good"],
-  ["TABLE_WRITE_DATA", "Write", "accent"],
-  ["TABLE_WRITE_PROPERTIES", "Alter", "accent"],
-  ["TABLE_DROP", "Drop", "bad"],
-  ["TABLE_MANAGE_GRANTS_ON_SECURABLE", "Grant", "warn"],
+  [/_READ_PROPERTIES$/, "See metadata", "neutral"],
+  [/_READ_DATA$/, "Read", "good"],
+  [/_WRITE_DATA$/, "Write", "accent"],
+  [/^TABLE_(ADD|ASSIGN|REMOVE|SET|UPGRADE)_/, "Alter", "accent"],
+  [/_DROP$/, "Drop", "bad"],
+  [/_MANAGE_GRANTS_/, "Grant", "warn"],
 ];
 
 /** @param {Reach["grants"]} grants */
 function abilities(grants) {
-  const held = ABILITIES.filter(([name]) => grants.some((grant) => grant.allows.includes(name)));
+  const allowed = grants.flatMap((grant) => grant.allows);
+  const held = ABILITIES.filter(([pattern]) => allowed.some((name) => pattern.test(name)));
   const badges = held.map(([, label, tone]) => badge(label, tone));
   return h("div.row", badges.length ? badges : h("span.muted", "Only as granted"));
 }
