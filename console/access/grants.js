@@ -5,7 +5,7 @@ import { refresh } from "../app/links.js";
 import { ask } from "../ui/dialog.js";
 import { fill, h } from "../ui/dom.js";
 import { choice, field } from "../ui/form.js";
-import { dotted } from "../ui/format.js";
+import { dotted, undotted } from "../ui/format.js";
 import { grid } from "../ui/grid.js";
 import { card } from "../ui/layout.js";
 import { button, iconButton } from "../ui/widgets.js";
@@ -37,17 +37,32 @@ export function targetOf({ type, namespace, tableName, viewName, policyName }) {
 }
 
 /** @param {string} type */
-function fieldsFor(type) {
-  const offered = PRIVILEGES.filter(([, , types]) => types.includes(type));
+function privilegeFields(type) {
+  /** @type {[string, string][]} */
+  const usual = PRIVILEGES.filter(([, , types]) => types.includes(type)).map(
+    ([privilege, meaning]) => [privilege, `${privilege}: ${meaning}`],
+  );
+  const other = h("div.slot");
+  const typed = field("Its name", {
+    name: "privilege",
+    required: true,
+    placeholder: "POLICY_READ",
+  });
+  /** @param {{target: HTMLSelectElement}} event */
+  const onchange = ({ target }) => fill(other, !target.value && typed);
   return [
-    type !== "catalog" &&
-      field("Namespace", { name: "namespace", required: true }, "Its levels, joined by dots."),
+    choice("Privilege", { name: "privilege", onchange }, [...usual, ["", "Another…"]]),
+    other,
+  ];
+}
+
+/** @param {string} type */
+function fieldsFor(type) {
+  const hint = 'Its levels, joined by dots. Quote one that holds a dot: news."v1.2"';
+  return [
+    type !== "catalog" && field("Namespace", { name: "namespace", required: true }, hint),
     !ABOVE.includes(type) && field("Name", { name: `${type}Name`, required: true }),
-    choice(
-      "Privilege",
-      { name: "privilege" },
-      offered.map(([privilege, meaning]) => [privilege, `${privilege}: ${meaning}`]),
-    ),
+    privilegeFields(type),
   ];
 }
 
@@ -67,7 +82,8 @@ function askToGrant(path) {
     content: [target, rest],
     verb: "Grant",
     run: async (values) => {
-      await send("PUT", path, { grant: { ...values, namespace: values.namespace?.split(".") } });
+      const namespace = values.namespace && undotted(values.namespace);
+      await send("PUT", path, { grant: { ...values, namespace } });
       refresh();
     },
   });
@@ -91,7 +107,11 @@ export async function grantsCard(path) {
   const rows = grid(grants, [
     ["Privilege", (grant) => h("code", grant.privilege)],
     ["On", targetOf],
-    ["", (grant) => iconButton("Revoke", () => askToRevoke(path, grant), "close"), "tight"],
+    [
+      "",
+      (grant) => iconButton(`Revoke ${grant.privilege}`, () => askToRevoke(path, grant), "close"),
+      "tight",
+    ],
   ]);
   return card(
     "Grants",

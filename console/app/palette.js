@@ -21,7 +21,7 @@ function result(found) {
 async function resultsFor(query) {
   const [names, { results, more }] = await Promise.all([
     ownCatalogs(),
-    search({ query, limit: 30 }),
+    search({ query: query.replaceAll('"', ""), limit: 30 }),
   ]);
   const catalogs = names
     .filter((name) => name.toLowerCase().includes(query.toLowerCase()))

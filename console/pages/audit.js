@@ -34,10 +34,13 @@ function operation(event) {
 }
 
 /** @param {AuditEvent} event */
+const objectName = (event) => (event.namespace ? dotted(event) : (event.name ?? event.catalog));
+
+/** @param {AuditEvent} event */
 function object(event) {
   const snapshots = (event["snapshot-ids"] ?? []).map((id) => `snapshot ${id}`);
   const notes = [...snapshots, event.detail].filter(Boolean).join(", ");
-  return [dotted(event) || event.catalog, notes && h("small.clipped", { title: notes }, notes)];
+  return [objectName(event), notes && h("small.clipped", { title: notes }, notes)];
 }
 
 /** @param {Record<string, string>} query */
@@ -89,7 +92,7 @@ export async function recentChanges() {
 
   const rows = grid(events, [
     ["Operation", operation],
-    ["Object", (event) => dotted(event) || event.catalog],
+    ["Object", objectName],
     ["Catalog", (event) => event.catalog],
     ["Principal", (event) => event.principal],
     ["When", (event) => when(event["timestamp-ms"]), "tight"],

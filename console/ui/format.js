@@ -39,9 +39,18 @@ export function fromNow(ms) {
   return unit ? relative.format(Math.round(seconds / unit[1]), unit[0]) : "just now";
 }
 
-/** @param {{namespace?: string[], name?: string}} object */
+/**
+ * As on the command line, a part that holds a dot is quoted. No part can hold a quote.
+ * @param {{namespace?: string[], name?: string}} object
+ */
 export const dotted = ({ namespace = [], name }) =>
-  [...namespace, ...(name ? [name] : [])].join(".");
+  [...namespace, ...(name ? [name] : [])]
+    .map((part) => (part.includes(".") ? `"${part}"` : part))
+    .join(".");
+
+/** @param {string} text as from dotted() */
+export const undotted = (text) =>
+  text.split(/\.(?=[^"]*(?:"[^"]*"[^"]*)*$)/).map((part) => part.replace(/^"(.*)"$/, "$1"));
 
 /** @param {string} path */
 export const fileName = (path) => path.slice(path.lastIndexOf("/") + 1);

@@ -1,6 +1,7 @@
 """Signing in, and letting others in."""
 
 import re
+from datetime import datetime, timedelta
 
 from playwright.sync_api import expect
 
@@ -13,9 +14,7 @@ from tests.console.browser import (
     submit_credential,
 )
 from tests.support.admin import Admin, unique
-from tests.support.tables import (
-    create_table,
-)
+from tests.support.tables import create_namespace, create_table
 
 
 def test_an_administrator_lets_a_new_principal_read_one_table(page, server, file_root):
@@ -69,6 +68,30 @@ def test_an_administrator_lets_a_new_principal_read_one_table(page, server, file
     expect(main).to_contain_text("You do not have access to this")
     follow(main, name)
     expect(card(page, "Contents").get_by_role("link")).to_have_text(["sales.open"])
+    page.goto(f"{server.url}/#/catalogs/{name}/namespaces/sales")
+    expect(card(page, "Contents").get_by_role("link")).to_have_text(["open"])
+
+
+def test_a_grant_tells_a_dot_in_a_name_from_one_between_levels(page, server, api, namespace):
+    create_namespace(api, f"{namespace}.eu")
+    api.ok("POST", "namespaces", {"namespace": [f"{namespace}.eu"]})
+    role = Admin(api).create_user().name
+    dialog = page.get_by_role("dialog")
+
+    sign_in(page, server, f"catalogs/default/roles/{role}")
+    press(page, "Grant")
+    dialog.get_by_label("On", exact=True).select_option("namespace")
+    dialog.get_by_label("Namespace", exact=True).fill(f'"{namespace}.eu"')
+    dialog.get_by_label("Privilege", exact=True).select_option(label="Another…")
+    dialog.get_by_label("Its name").fill("POLICY_READ")
+    press(dialog, "Grant")
+
+    expect(card(page, "Grants")).to_contain_text(f'namespace "{namespace}.eu"')
+    assert Admin(api).ok("GET", "catalogs", "default", "catalog-roles", role, "grants") == {
+        "grants": [
+            {"type": "namespace", "namespace": [f"{namespace}.eu"], "privilege": "POLICY_READ"}
+        ]
+    }
 
 
 def test_an_administrator_takes_access_away(page, server, api):
@@ -76,7 +99,7 @@ def test_an_administrator_takes_access_away(page, server, api):
     dialog = page.get_by_role("dialog")
     sign_in(page, server, f"catalogs/default/roles/{user.name}")
 
-    press(card(page, "Grants"), "Revoke")
+    press(card(page, "Grants"), "Revoke TABLE_LIST")
     press(dialog, "Revoke")
     expect(card(page, "Grants")).to_contain_text("It has none")
     press(page, f"Remove {user.name}")
@@ -95,8 +118,35 @@ def test_a_wrong_secret_is_refused_and_a_deleted_principal_is_signed_out(page, s
     expect(page.get_by_role("alert")).to_contain_text(re.compile(r"\w"))
     submit_credential(page, user.credential)
     expect(page.get_by_role("main")).to_contain_text("Namespace does not exist: absent")
-    assert user.credential.split(":")[1] not in str(page.context.storage_state())
+    assert user.credential.split(":")[1] not in page.evaluate(
+        "JSON.stringify([localStorage, sessionStorage])"
+    )
 
     Admin(api).ok("DELETE", "principals", user.name)
     page.reload()
     expect(page.get_by_role("heading")).to_have_text("Sign in to Kochab")
+
+
+def test_open_tabs_share_a_session_that_does_not_outlast_them(page, server):
+    with page.expect_response("**/oauth/tokens") as granted:
+        sign_in(page, server)
+    assert granted.value.json()["access_token"] not in str(page.context.storage_state())
+
+    other = page.context.new_page()
+    other.goto(f"{server.url}/#/principals")
+    expect(other.get_by_role("heading", level=1)).to_have_text("Principals")
+    press(other, "Sign out")
+    expect(page.get_by_role("heading")).to_have_text("Sign in to Kochab")
+    submit_credential(page, server.credential)
+    expect(other.get_by_role("heading", level=1)).to_have_text("Principals")
+
+
+def test_an_expired_session_says_so_and_keeps_the_address(page, server, namespace):
+    sign_in(page, server)
+    expect(card(page, "Recent changes")).to_be_visible()
+    page.clock.set_fixed_time(datetime.now() + timedelta(hours=2))
+    follow(page, "Principals")
+
+    expect(page.get_by_role("status")).to_contain_text("Your session has ended")
+    submit_credential(page, server.credential)
+    expect(page.get_by_role("heading", level=1)).to_have_text("Principals")
