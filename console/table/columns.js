@@ -67,5 +67,7 @@ export function schemaChanges(before, after) {
     [...columns.keys()].filter((id) => old.has(id) && now.has(id)).join(),
   );
   if (oldOrder !== newOrder) changes.push({ verb: "Moved", text: "columns to a new order" });
+  if (String(before["identifier-field-ids"] ?? []) !== String(after["identifier-field-ids"] ?? []))
+    changes.push({ verb: "Changed", text: "the key" });
   return changes;
 }
