@@ -21,17 +21,25 @@ const PAGE_SIZE = 50;
 const refsAt = ({ refs }, snapshot) =>
   refs.filter((ref) => ref["snapshot-id"] === snapshot["snapshot-id"]);
 
+/** @type {(table: Table, history: TableHistory) => Ref | undefined} */
+const branchOnShow = ({ query }, { refs }) =>
+  refs.find(({ name, type }) => type === "branch" && name === query.ref) ??
+  refs.find(({ name }) => name === "main");
+
 /** @type {(table: Table, history: TableHistory, snapshot: Snapshot) => HTMLElement} */
 function details(table, history, snapshot) {
   const id = snapshot["snapshot-id"];
   const isCurrent = id === history["current-snapshot-id"];
+  const branch = branchOnShow(table, history);
+  const canRollBack = branch && branch["snapshot-id"] !== id;
   const refs = refsAt(history, snapshot).map((ref) => {
     const remove = iconButton(`Remove ${ref.name}`, () => askToRemoveRef(table, ref), "close");
     return h("div.row", refBadge(ref), ref.name !== "main" && remove);
   });
   const actions = h(
     "div.inset.row",
-    !isCurrent && primaryButton("Roll back to here", () => askToRollBack(table, id), "undo"),
+    canRollBack &&
+      primaryButton("Roll back to here", () => askToRollBack(table, branch.name, id), "undo"),
     button("Tag", () => askToAddRef(table, id, "tag"), "tag"),
     button("Branch", () => askToAddRef(table, id, "branch"), "branch"),
   );
@@ -88,10 +96,10 @@ function timeline(table, history, panel) {
   const rows = laneDrawings(snapshots).map((lanes, i) => {
     /** @param {KeyboardEvent} event */
     const onkeydown = (event) => {
-      const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-      if (!step || !rows[i + step]) return;
+      const to = { ArrowDown: i + 1, ArrowUp: i - 1, Home: 0, End: rows.length - 1 }[event.key];
+      if (to === undefined || !rows[to]) return;
       event.preventDefault();
-      choose(i + step);
+      choose(to);
     };
     const attributes = { role: "option", onclick: () => choose(i), onkeydown };
     return h("li", attributes, lanes, line(history, snapshots[i]));
@@ -165,9 +173,8 @@ export async function historyTab(table) {
       failure(error),
       h("div.more", link(tableHref(table, "history"), "Show the newest")),
     );
-  const [charts, list] = await Promise.all([
-    growthCharts(table, table.query.ref),
-    snapshotList(table).catch(lost),
-  ]);
-  return list ? [charts, list] : noSnapshots(table);
+  return Promise.all([growthCharts(table, table.query.ref), snapshotList(table)]).then(
+    ([charts, list]) => (list ? [charts, list] : noSnapshots(table)),
+    lost,
+  );
 }

@@ -2,7 +2,7 @@
 
 import { send } from "../api/http.js";
 import { queryString, tablePath } from "../api/paths.js";
-import { refresh } from "../app/links.js";
+import { currentQuery, hrefWith, refresh } from "../app/links.js";
 import { ask, askAfterPreview } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
 import { field } from "../ui/form.js";
@@ -52,7 +52,7 @@ export function askToRemoveRef(table, { name, type, "snapshot-id": id }) {
     run: async () => {
       await send("DELETE", tablePath(table, "refs", name) + queryString({ type }));
       toast(`Removed ${type} ${name}`);
-      refresh();
+      refresh(currentQuery().ref === name ? hrefWith({ ref: null, page: null }) : undefined);
     },
   });
 }

@@ -1,4 +1,4 @@
-// Moving main to another snapshot.
+// Moving a branch to another snapshot.
 
 import { send } from "../api/http.js";
 import { tablePath } from "../api/paths.js";
@@ -42,28 +42,29 @@ function summaryOf(plan) {
   ];
 }
 
-/** @type {(table: Leaf, snapshotId: string) => void} */
-export function askToRollBack(table, snapshotId) {
+/** @type {(table: Leaf, branch: string, snapshotId: string) => void} */
+export function askToRollBack(table, branch, snapshotId) {
   const path = tablePath(table, "rollback");
   const to = `id:${snapshotId}`;
   askAfterPreview({
-    title: `Roll back ${dotted(table)}`,
+    title: `Roll back ${branch} of ${dotted(table)}`,
     content: h(
       "p",
-      "Readers of main see the change at once. No file is deleted, so you can undo it.",
+      `Readers of ${branch} see the change at once. No file is deleted, so you can undo it.`,
     ),
     verb: "Roll back",
     atOnce: true,
     preview: async () => {
       /** @type {Rollback} */
-      const plan = await send("POST", path, { to, "dry-run": true });
+      const plan = await send("POST", path, { branch, to, "dry-run": true });
       const head = plan.from["snapshot-id"];
       const apply = async () => {
         // If a writer has committed since the preview, this fails, and its commit is not lost.
-        await send("POST", path, { to, "expected-snapshot-id": head });
-        const undo = button("Undo", () => askToRollBack(table, head));
-        toast(`Rolled back to ${snapshotId}`, undo);
-        refresh(tableHref(table, "history", { snapshot: snapshotId }));
+        await send("POST", path, { branch, to, "expected-snapshot-id": head });
+        const undo = button("Undo", () => askToRollBack(table, branch, head));
+        toast(`Rolled back ${branch} to ${snapshotId}`, undo);
+        const ref = branch === "main" ? null : branch;
+        refresh(tableHref(table, "history", { ref, snapshot: snapshotId }));
       };
       return { summary: summaryOf(plan), apply };
     },
