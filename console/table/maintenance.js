@@ -13,6 +13,8 @@ import { waiting } from "../ui/states.js";
 import { toast } from "../ui/toast.js";
 import { button } from "../ui/widgets.js";
 
+/** @import { Preview } from "../ui/dialog.js" */
+
 const POLL_MS = 300;
 
 /**
@@ -47,6 +49,35 @@ function summaryOf({ snapshots, refs, found, files = [], note }) {
   ]);
 }
 
+/** @param {Job} job */
+const effectOf = ({ snapshots, refs, found }) => JSON.stringify([snapshots, refs, found]);
+
+/**
+ * A job works on the table as it is by then, so confirming first repeats the preview. It does so
+ * once only: a table that is written every second would never pass.
+ * @type {(run: (apply: boolean) => Promise<Job>, slot: HTMLElement) => Promise<Preview>}
+ */
+async function previewOf(run, slot) {
+  const shown = await run(false);
+  const apply = async () => {
+    const { state, freed } = await run(true);
+    toast(state === "done" && freed ? `Freed ${amountText(freed)}` : "The job is under way");
+    refresh();
+  };
+  const applyUnlessChanged = async () => {
+    const now = await run(false);
+    if (!slot.isConnected) return;
+    if (effectOf(now) === effectOf(shown)) return apply();
+    const warning = h(
+      "p.problem",
+      "The preview was out of date, so nothing was done. This is the new one.",
+    );
+    return { summary: [warning, summaryOf(now)], apply };
+  };
+  const hasWork = shown.snapshots || shown.refs?.length || shown.found?.files;
+  return { summary: summaryOf(shown), apply: hasWork ? applyUnlessChanged : undefined };
+}
+
 /** @type {(table: Leaf, kind: string, title: string, content: Child) => void} */
 function askToRun(table, kind, title, content) {
   askAfterPreview({
@@ -54,16 +85,9 @@ function askToRun(table, kind, title, content) {
     content,
     verb: title,
     destructive: true,
-    preview: async ({ age, keep }, slot) => {
+    preview: ({ age, keep }, slot) => {
       const request = { "older-than": age || undefined, keep: keep ? Number(keep) : undefined };
-      const plan = await runJob(table, kind, request, slot);
-      const apply = async () => {
-        const { state, freed } = await runJob(table, kind, { ...request, apply: true }, slot);
-        toast(state === "done" && freed ? `Freed ${amountText(freed)}` : "The job is under way");
-        refresh();
-      };
-      const hasWork = plan.snapshots || plan.refs?.length || plan.found?.files;
-      return { summary: summaryOf(plan), apply: hasWork ? apply : undefined };
+      return previewOf((apply) => runJob(table, kind, { ...request, apply }, slot), slot);
     },
   });
 }

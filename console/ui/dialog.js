@@ -48,6 +48,11 @@ function shell(title, content, run) {
   };
   const cancel = button("Cancel", () => dialog.close());
   const element = form(attempt, h("h2", title), fields, h("footer", cancel, submit));
+  // A double click or a held Enter must not confirm a preview that nobody has read.
+  submit.addEventListener("click", (event) => event.detail > 1 && event.preventDefault());
+  element.addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && event.repeat) event.preventDefault();
+  });
   const dialog = modal(title, element);
   return { dialog, submit, form: element };
 }
@@ -68,7 +73,12 @@ export function ask({ title, content, verb, destructive = false, run }) {
   fill(submit, verb).classList.toggle("destructive", destructive);
 }
 
-/** @typedef {{summary: Child, apply?: () => Promise<void>}} Preview with nothing to do, no `apply` */
+/**
+ * @typedef {object} Preview
+ * @property {Child} summary
+ * @property {() => Promise<Preview | void>} [apply] absent if there is nothing to do. It may change
+ *   nothing, and answer with a newer preview instead.
+ */
 
 /**
  * The button first previews, and then applies just what was previewed. An edit starts over.
@@ -92,9 +102,10 @@ export function askAfterPreview({ title, content, verb, destructive = false, atO
   };
   const { dialog, form, submit } = shell(title, [content, slot], async (values) => {
     try {
-      if (apply) return await apply().then(() => dialog.close());
-      fill(slot, waiting("Working out what will change…"));
-      show(await preview(values, slot));
+      if (!apply) fill(slot, waiting("Working out what will change…"));
+      const next = await (apply ? apply() : preview(values, slot));
+      if (next) show(next);
+      else dialog.close();
     } catch (error) {
       show();
       throw error;
