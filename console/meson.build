@@ -26,6 +26,7 @@ console_sources = files(
   'pages/home.js',
   'pages/jobs.js',
   'pages/namespace.js',
+  'pages/polaris-objects.js',
   'pages/sign-in.js',
   'pages/view.js',
   'style/base.css',

@@ -16,6 +16,7 @@ const below =
     [base, ...names.map(segment)].join("/");
 
 export const icebergPath = below("api/catalog/v1");
+export const polarisPath = below("api/catalog/polaris/v1");
 export const kochabPath = below("api/kochab/v1");
 export const managementPath = below("api/management/v1");
 

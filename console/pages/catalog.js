@@ -9,7 +9,7 @@ import { card, heading, propertyList, tabs } from "../ui/layout.js";
 import { failure } from "../ui/states.js";
 import { auditTrail } from "./audit.js";
 import { contents, trailTo } from "./contents.js";
-import { droppedTables } from "./dropped.js";
+import { droppedTab } from "./dropped.js";
 import { catalogJobs } from "./jobs.js";
 
 /** @param {Place} place */
@@ -25,7 +25,7 @@ async function settings({ catalog }) {
 /** @type {Record<string, [string, (route: Route) => Promise<Child>]>} */
 const TABS = {
   contents: ["Contents", contents],
-  dropped: ["Dropped tables", droppedTables],
+  dropped: ["Dropped tables", droppedTab],
   jobs: ["Jobs", catalogJobs],
   roles: ["Roles", catalogRoles],
   audit: ["Audit", ({ catalog, query }) => auditTrail({ catalog }, query)],

@@ -1,7 +1,7 @@
 // The tables that can still come back, and bringing one back.
 
-import { get, send } from "../api/http.js";
-import { kochabPath } from "../api/paths.js";
+import { get, ifAllowed, send } from "../api/http.js";
+import { kochabPath, LEVEL_SEPARATOR } from "../api/paths.js";
 import { refresh, tableHref } from "../app/links.js";
 import { askAfterPreview } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
@@ -15,14 +15,16 @@ import { badge, button, when } from "../ui/widgets.js";
 
 /** @param {Undrop} plan */
 function summaryOf(plan) {
-  const grants = plan.grants.map(({ role, privilege }) => h("div", `${privilege} to ${role}`));
+  const elsewhere = plan["files-elsewhere"];
+  const grants = plan.grants?.map(({ role, privilege }) => h("div", `${privilege} to ${role}`));
   return facts([
     ["Comes back as", dotted(plan.identifier)],
     ["Namespace", plan["creates-namespace"] && "Will be created again"],
     ["Rows", plan.snapshot && count(plan.snapshot["total-records"])],
     ["History", counted(plan["snapshot-count"], "snapshot")],
     ["Files", `${count(plan["files-checked"])} checked, and none is missing`],
-    ["Its own grants", grants.length ? grants : "None"],
+    ["Not checked", elsewhere > 0 && `${counted(elsewhere, "file")} outside its folders`],
+    ["Its own grants", grants && (grants.length ? grants : "None")],
   ]);
 }
 
@@ -50,18 +52,20 @@ function askToUndrop(catalog, dropped) {
   });
 }
 
-/** @param {Place} place */
-export async function droppedTables({ catalog }) {
+/**
+ * Those of a catalog, of a namespace, or of one name in it. Null if there are none.
+ * @param {Leaf} scope
+ */
+async function droppedCard({ catalog, namespace, name }) {
+  const query = { namespace: namespace.join(LEVEL_SEPARATOR), name, pageSize: 100 };
   /** @type {(pageToken?: string) => Promise<import("../ui/grid.js").Batch<Dropped>>} */
   const fetchPage = async (pageToken) => {
-    const answer = await get(kochabPath(catalog, "dropped-tables"), { pageToken, pageSize: 100 });
+    const answer = await get(kochabPath(catalog, "dropped-tables"), { ...query, pageToken });
     return { items: answer.tables, next: answer["next-page-token"] };
   };
   const first = await fetchPage();
-  if (!first.items.length && !first.next) {
-    const help = h("p", "A dropped table waits here, with its history, until its window ends.");
-    return h("div.card", empty("trash", "No dropped tables", help));
-  }
+  if (!first.items.length && !first.next) return null;
+
   const rows = pagedGrid(first, fetchPage, [
     ["Table", (table) => h("strong", dotted(table))],
     ["Dropped", (table) => when(table["dropped-ms"])],
@@ -70,4 +74,13 @@ export async function droppedTables({ catalog }) {
     ["", (table) => button("Undrop", () => askToUndrop(catalog, table), "undo"), "tight"],
   ]);
   return card("Dropped tables", rows);
+}
+
+/** @param {Leaf} scope */
+export const droppedIfAny = (scope) => ifAllowed(droppedCard(scope));
+
+/** @param {Route} route */
+export async function droppedTab(route) {
+  const help = h("p", "A dropped table waits here, with its history, until its window ends.");
+  return (await droppedCard(route)) ?? h("div.card", empty("trash", "No dropped tables", help));
 }

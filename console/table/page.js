@@ -1,10 +1,11 @@
 // A table's page.
 
-import { get } from "../api/http.js";
+import { get, hasStatus } from "../api/http.js";
 import { icebergPath, LEVEL_SEPARATOR, namespaceSegments } from "../api/paths.js";
 import { tableHref } from "../app/links.js";
 import { auditTrail } from "../pages/audit.js";
 import { trailTo } from "../pages/contents.js";
+import { droppedIfAny } from "../pages/dropped.js";
 import { h } from "../ui/dom.js";
 import { dotted } from "../ui/format.js";
 import { heading, tabs } from "../ui/layout.js";
@@ -34,10 +35,19 @@ const TABS = {
   connect: ["Connect", connectTab],
 };
 
+/** @type {(route: Route, error: unknown) => Promise<Page>} */
+async function absentTablePage(route, error) {
+  const dropped = hasStatus(error, 404) && (await droppedIfAny(route).catch(() => null));
+  const top = heading({ symbol: "table", title: route.name, trail: trailTo(route) });
+  return { title: dotted(route), content: [top, h("div.card", failure(error)), dropped] };
+}
+
 /** @type {(route: Route) => Promise<Page>} */
 export async function tablePage(route) {
   const path = icebergPath(...namespaceSegments(route), "tables", route.name);
-  const loaded = await get(path, { snapshots: "refs" });
+  const loaded = await get(path, { snapshots: "refs" }).catch((error) => ({ error }));
+  if (loaded.error) return absentTablePage(route, loaded.error);
+
   /** @type {Table} */
   const table = {
     ...route,

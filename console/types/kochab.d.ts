@@ -93,7 +93,8 @@ interface Undrop {
   "snapshot-count": number;
   snapshot: Snapshot | null;
   "files-checked": number;
-  grants: { role: string; privilege: string }[];
+  "files-elsewhere": number;
+  grants: { role: string; privilege: string }[] | null;
   "creates-namespace": boolean;
 }
 

@@ -32,12 +32,15 @@ HTML = "<img src=x onerror=alert(1)>"
 def test_the_explorer_says_what_is_skipped_at_which_level(page, server, namespace, orders):
     first = orders.snapshots()[0].snapshot_id
     pruning = card(page, "Pruning")
+    # The current snapshot's own schema still has the old name.
+    with orders.update_schema() as schema:
+        schema.rename_column("id", "number")
     sign_in(page, server, table_address(namespace, "orders", "files"))
     expect(pruning).to_contain_text("reads 12 of 12 data files")
 
     page.get_by_label("Filter").fill("colour = 1")
     expect(page.get_by_role("alert")).to_contain_text("colour")
-    page.get_by_label("Filter").fill("placed >= '2026-01-03' and region > 'east' and id < 95")
+    page.get_by_label("Filter").fill("placed >= '2026-01-03' and region > 'east' and number < 95")
     expect(pruning.locator("strong")).to_have_text(["8", "1", "2", "1"])
 
     page.reload()
@@ -46,6 +49,7 @@ def test_the_explorer_says_what_is_skipped_at_which_level(page, server, namespac
         card(page, "Manifests").get_by_text("1 of 4 files").click()
     expect(page.get_by_role("row").filter(has_text="west")).to_contain_text("from 110 to 119")
     expect(page.get_by_role("row").filter(has_text="Read")).to_contain_text("north")
+    page.get_by_label("Filter").fill("placed >= '2026-01-03'")
     page.get_by_label("Snapshot").select_option(str(first))
     expect(pruning).to_contain_text("reads 0 of 4 data files")
 
@@ -123,6 +127,10 @@ def test_html_in_names_and_properties_stays_text(page, server, api, file_root):
     made = api.ok("POST", path + "/tables", table)["metadata"]
     api.ok("POST", f"{path}/tables/{quote(name)}", append(made, branch=HTML))
     api.ok("POST", path + "/views", table | {"name": "v", "view-version": view_version(HTML)})
+    polaris = f"/api/catalog/polaris/v1/{quote(HTML)}/{path}"
+    api.ok("POST", polaris + "/generic-tables", {"name": "g", "format": "delta", "doc": HTML})
+    policy = {"name": "p", "type": "system.snapshot-expiry", "content": '{"enable": true}'}
+    api.ok("POST", polaris + "/policies", policy | {"description": HTML})
     main = page.get_by_role("main")
 
     def shows(title: str, times: int) -> None:
@@ -133,12 +141,15 @@ def test_html_in_names_and_properties_stays_text(page, server, api, file_root):
     follow(main, HTML)
     follow(main, namespace)
     shows("Properties", 2)
+    for title in ["Generic tables", "Policies"]:
+        card(page, title).locator("summary").click()
+        shows(title, 1)
     follow(main, "v")
     shows("Version 1", 1)
     page.keyboard.press("Control+k")
     page.keyboard.type("&lt;")
     expect(page.get_by_role("dialog").get_by_role("link")).to_have_text(
-        [f"{namespace}.{name}{HTML}"]
+        [f'"{namespace}".{name}{HTML}']
     )
     page.keyboard.press("Enter")
     expect(page.get_by_role("heading", level=1)).to_have_text(name)

@@ -14,10 +14,9 @@ from tests.console.browser import (
     table_address,
 )
 from tests.console.orders import load_day
-from tests.support.tables import (
-    create_table,
-    local_path,
-)
+from tests.support.admin import Admin
+from tests.support.api import path_of
+from tests.support.tables import append, create_table, local_path
 
 
 def test_a_user_finds_a_bad_load_and_rolls_it_back(page, server, namespace, orders):
@@ -64,6 +63,37 @@ def test_a_rollback_does_not_undo_a_commit_that_its_preview_did_not_show(
     expect(dialog).to_contain_text("Undoes 3 commits")
 
 
+def test_a_rollback_moves_the_branch_that_is_shown(page, server, api, namespace):
+    path = path_of(namespace, "t")
+    metadata = create_table(api, namespace, "t")["metadata"]
+    for id, branch in [(1, "main"), (2, "main"), (3, "dev")]:
+        metadata = api.ok("POST", path, append(metadata, id, branch))["metadata"]
+
+    sign_in(page, server, table_address(namespace, "t", "history?ref=dev"))
+    snapshots(page).first.press("End")
+    press(page, "Roll back to here")
+    press(page.get_by_role("dialog"), "Roll back")
+
+    expect(snapshots(page)).to_have_count(1)
+    refs = api.ok("GET", path)["metadata"]["refs"]
+    assert {name: ref["snapshot-id"] for name, ref in refs.items()} == {"main": 2, "dev": 1}
+    press(page, "Remove dev")
+    press(page.get_by_role("dialog"), "Remove")
+    expect(snapshots(page)).to_have_count(3)
+
+
+def test_the_owner_of_one_namespace_undrops_from_a_link_to_the_table(page, server, api, namespace):
+    user = Admin(api).create_user()
+    Admin(api).grant("default", user.name, "TABLE_FULL_METADATA", namespace)
+    create_table(api, namespace, "t")
+    api.ok("DELETE", path_of(namespace, "t"))
+
+    sign_in(page, server, table_address(namespace, "t"), user.credential)
+    press(card(page, "Dropped tables"), "Undrop")
+    press(page.get_by_role("dialog"), "Undrop")
+    expect(card(page, "Details")).to_be_visible()
+
+
 def test_a_user_undrops_a_table_whose_name_was_taken(page, server, api, namespace, orders):
     server.pyiceberg().purge_table(orders.name())
     create_table(api, namespace, "orders")
@@ -101,9 +131,12 @@ def test_maintenance_deletes_only_after_its_preview(page, server, namespace, ord
     dialog.get_by_label("Older than").fill("0s")
     press(dialog, "Preview")
     expect(dialog).to_contain_text("Snapshots to expire2")
-    assert len(orders.refresh().snapshots()) == 3
+    load_day(orders, date(2026, 1, 4), range(4))
     press(dialog, "Expire snapshots")
-    expect(card(page, "Jobs")).to_contain_text("2 snapshots expired")
+    expect(dialog).to_contain_text("Snapshots to expire3")
+    assert len(orders.refresh().snapshots()) == 4
+    press(dialog, "Expire snapshots")
+    expect(card(page, "Jobs")).to_contain_text("3 snapshots expired")
     expect(card(page, "Jobs")).to_contain_text("Deletes in")
     assert len(orders.refresh().snapshots()) == 1
-    assert orders.scan().to_arrow().num_rows == 120
+    assert orders.scan().to_arrow().num_rows == 124
