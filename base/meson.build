@@ -16,6 +16,7 @@ sources += files(
   'location.c',
   'log.c',
   'metrics.c',
+  'name_rules.c',
   'parallel.c',
   'periodic.c',
   'random.c',

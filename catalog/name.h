@@ -1,10 +1,7 @@
 /* The names of namespaces, tables and views. All text here is valid UTF-8. */
 #pragma once
 
-#include "base/json.h"
-
-/* A namespace is one string: its levels, joined by this byte, which no level may hold. */
-#define LEVEL_SEPARATOR "\x1f"
+#include "base/name_rules.h"
 
 typedef struct {
     char *namespace;
@@ -30,11 +27,3 @@ const char *namespace_last_level(const char *namespace);
 
 /* A new string with dots, for messages. `name` may be NULL. */
 char *dotted_name(const char *namespace, const char *name);
-
-/* The rules for new names. Any name may be looked up. */
-bool name_check(const char *name, GError **error);
-bool namespace_check(const char *namespace, GError **error);
-
-/* Each refuses a key that starts with "polaris.". */
-bool property_check(const char *key, GError **error);
-bool properties_check(const json_t *properties, GError **error);

@@ -1,5 +1,6 @@
 #include "importer/plan.h"
 
+#include "base/name_rules.h"
 #include "importer/compare.h"
 #include "importer/layout.h"
 #include "importer/read_server.h"
@@ -58,14 +59,35 @@ static bool is_reachable(const Location *folder)
     return location_is_local(folder) || location_is_s3(folder);
 }
 
+/* Each level above has been checked as a namespace of its own. Catalogs are rehearsed instead. */
+static bool check_names(const Item *item, GError **error)
+{
+    const Address *at = &item->at;
+    const json_t *properties = json_object_get(item->body, "properties");
+
+    if (at->kind == ITEM_NAMESPACE) {
+        g_autofree char *whole = namespace_join(at->namespace, LEVEL_SEPARATOR);
+        const json_t *last = json_array_get(at->namespace, json_array_size(at->namespace) - 1);
+
+        return name_check(json_string_value(last), error) && namespace_check(whole, error) &&
+               properties_check(properties, error);
+    }
+    if (at->kind <= ITEM_POLICY)
+        return name_check(at->name, error) && properties_check(properties, error);
+    return at->kind > ITEM_CATALOG_ROLE || managed_name_check(at->name, error);
+}
+
 static void decide(Item *item, const Inventory *target, const Secrets *secrets)
 {
     const Item *existing = inventory_find(target, item->key);
+    g_autoptr(GError) error = NULL;
 
     if (item->action == ACTION_SKIP || item->at.kind == ITEM_CATALOG)
         return;
     if (item->pointer && !is_reachable(item->pointer->file))
         item_decide(item, ACTION_SKIP, "Kochab has no %s:// storage", item->pointer->file->scheme);
+    else if (!check_names(item, &error))
+        item_decide(item, ACTION_SKIP, "%s", error->message);
     else if (existing)
         compare_item(item, existing, secrets);
 }

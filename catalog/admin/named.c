@@ -1,7 +1,6 @@
 #include "catalog/admin/named.h"
 
-#define MAX_NAME_CHARACTERS 256
-#define RESERVED_PREFIX "system$"
+#include "base/name_rules.h"
 
 static const struct {
     const char *one;
@@ -20,27 +19,6 @@ void named_free(Named *named)
     g_free(named);
 }
 
-static const char *name_fault(const char *name)
-{
-    if (!*name || g_utf8_strlen(name, -1) > MAX_NAME_CHARACTERS)
-        return "have 1 to " G_STRINGIFY(MAX_NAME_CHARACTERS) " characters";
-    if (g_ascii_strncasecmp(name + strspn(name, " "), RESERVED_PREFIX, strlen(RESERVED_PREFIX)) ==
-        0)
-        return "not start with " RESERVED_PREFIX;
-    for (const char *c = name; *c; c = g_utf8_next_char(c))
-        if (g_unichar_iscntrl(g_utf8_get_char(c)))
-            return "hold no control character";
-    return NULL;
-}
-
-bool named_check(const char *name, GError **error)
-{
-    const char *fault = name_fault(name);
-
-    return !fault ||
-           fail(error, ERR_BAD_REQUEST, "Invalid value: name \"%.300s\" must %s", name, fault);
-}
-
 const Entity *named_parent(const Call *call, const Named *named, EntityKind kind)
 {
     return kind == KIND_CATALOG_ROLE ? named->of[KIND_CATALOG] : call->realm->entity;
@@ -51,7 +29,7 @@ Named *named_resolve(Call *call, DbConn *conn, const Names *names, GError **erro
     if (!call_refresh_access(call, conn, error))
         return NULL;
     for (EntityKind kind = 0; kind < KIND_COUNT; kind++)
-        if (names->of[kind] && !named_check(names->of[kind], error))
+        if (names->of[kind] && !managed_name_check(names->of[kind], error))
             return NULL;
 
     G_STATIC_ASSERT(KIND_CATALOG < KIND_CATALOG_ROLE);

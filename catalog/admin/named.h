@@ -15,9 +15,6 @@ typedef struct {
 void named_free(Named *named);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Named, named_free)
 
-/* Polaris's rule for these names, which holds in paths too. */
-bool named_check(const char *name, GError **error);
-
 /*
  * Brings the caller's access up to date and finds every name, or fails with ERR_NOT_FOUND.
  * Authorizes nothing. In a transaction, call it before the first write.

@@ -1,7 +1,7 @@
 #include "catalog/admin/rehearsal.h"
 
+#include "base/name_rules.h"
 #include "catalog/admin/catalogs.h"
-#include "catalog/admin/named.h"
 #include "catalog/warehouse.h"
 
 /* Each is compared with every catalog, under the structure lock. */
@@ -12,7 +12,8 @@ static bool try_catalog(const Call *call, DbConn *txn, const char *name, const j
 {
     g_autoptr(json_t) properties = member_properties(object, "properties", OPTIONAL, error);
     g_autoptr(Entity) catalog = NULL;
-    if (!properties || !named_check(name, error) || !features_check_properties(properties, error) ||
+    if (!properties || !managed_name_check(name, error) ||
+        !features_check_properties(properties, error) ||
         !entity_find(txn, call->realm->entity, KIND_CATALOG, name, &catalog, error))
         return false;
 

@@ -145,6 +145,28 @@ def test_views_come_and_what_cannot_is_named(target, open_sql, sql_url, lake):
     assert api.ok("GET", path_of("a", "v", "views"))["metadata"]["view-uuid"] == view["view-uuid"]
 
 
+def test_the_plan_names_each_name_that_would_be_refused(target, open_sql, sql_url):
+    old = open_sql()
+    for namespace in ("a", "a.b#c", "a.d", "e\x1ff"):
+        old.create_namespace(namespace)
+    old.create_namespace("reserved", {"polaris.x": "1"})
+    for name in ("a.good", "a.c++", "a.b#c.t"):
+        old.create_table(name, SCHEMA, location=f"{old.properties['warehouse']}/{unique('t')}")
+    run_sql(
+        old, "UPDATE iceberg_namespace_properties SET namespace = 'a..d' WHERE namespace = 'a.d'"
+    )
+
+    planned = plan(target, sql_url, status=1)
+
+    assert planned.having("skip") == {
+        *(f"namespace lake.{name}" for name in ("a.b#c", "a.", "a..d", "e\x1ff", "reserved")),
+        "table lake.a.c++",
+        "table lake.a.b#c.t",
+    }
+    assert "is invalid: it holds one of" in planned.reason("table lake.a.c++")
+    assert apply(target, sql_url, status=1).items == planned.items
+
+
 def test_catalogs_keep_their_names_or_one_is_chosen(target, open_sql, sql_url):
     for name in ("one", "two"):
         open_sql(name).create_namespace(name)
