@@ -1,71 +1,49 @@
 """Does what a new user does, with the README's own commands and the optimised build."""
 
 import json
-import re
-import subprocess
-import sys
-from contextlib import contextmanager
 
 import pytest
 
-from tests.support.program import ROOT, environment
+from tests.manual.reader import Reader
+from tests.support.manual import commands
+from tests.support.program import ROOT
 
 # These tests all use the one build folder.
 pytestmark = pytest.mark.xdist_group("quickstart")
 
-SERVE, INGEST, CONFIG, PYTHON = re.findall(
-    r"```(?:sh|python)\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL
-)
-
 
 @pytest.fixture
-def user(request, database, tmp_path):
-    """A user's environment. Only the ports are not the defaults."""
-    env = environment(XDG_DATA_HOME=str(tmp_path / "share"), PYICEBERG_HOME=str(tmp_path))
-    env |= {"KOCHAB_LISTEN": "127.0.0.1:0", "KOCHAB_HEALTH_LISTEN": "127.0.0.1:0"}
+def reader(request, database, tmp_path):
+    reader = Reader(tmp_path)
     if database == "postgresql":
-        env["KOCHAB_DATABASE"] = request.getfixturevalue("postgres").new_database()
-        env["KOCHAB_DEFAULT_CATALOG"] = str(tmp_path / "warehouse")
-    return {"env": env, "cwd": tmp_path, "text": True}
+        reader.env["KOCHAB_DATABASE"] = request.getfixturevalue("postgres").new_database()
+        reader.env["KOCHAB_DEFAULT_CATALOG"] = str(tmp_path / "warehouse")
+    return reader
 
 
-@contextmanager
-def serving(command, user):
-    with subprocess.Popen(
-        ["sh", "-c", "exec " + command], stdout=subprocess.PIPE, **user
-    ) as server:
-        try:
-            assert any(
-                re.search(r"http://127.0.0.1:\d+/api/catalog", line) for line in server.stdout
-            )
-            yield
-        finally:
-            server.terminate()
-    assert server.returncode == 0
-
-
-def shell(command, user):
-    return subprocess.check_output(["sh", "-ec", command], timeout=120, **user)
-
-
-def test_the_readme_serves_ingests_and_reads(user, tmp_path):
-    for name in ("scripts", "build", "examples"):
+def test_the_readme_serves_ingests_reads_and_looks_after_a_table(reader, tmp_path):
+    serve, ingest, config, python, care = commands("README")
+    for name in ("scripts", "build"):
         (tmp_path / name).symlink_to(ROOT / name)
-    with serving(SERVE, user):
-        assert "6 new" in shell(INGEST, user)
-        assert "0 new" in shell(INGEST, user)
-        shell(CONFIG, user)
-        printed = subprocess.check_output([sys.executable, "-c", PYTHON], timeout=120, **user)
-        listed = json.loads(shell("build/kochab config curl | sh", user))
+    with reader.serving(serve.text):
+        assert "6 new" in reader.follow(ingest)
+        assert "0 new" in reader.follow(ingest)
+        reader.follow(config)
+        printed = reader.follow(python)
+        shown = reader.follow(care)
+        listed = json.loads(reader.shell("build/kochab config curl | sh"))
     assert "shape: (6, 2)" in printed and "Moving our event tables" in printed
     assert printed.endswith("7 rows now, 6 at first\n")
+    assert "rows: 1\n" in shown and "UPDATE_TABLE" in shown
+    assert (tmp_path / "kochab.backup").is_file()
     assert listed["namespaces"] == [["engineering"]]
 
 
-def test_the_installed_program_needs_nothing_from_the_checkout(user, tmp_path):
-    shell(f"meson install --quiet -C '{ROOT}/build' --destdir '{tmp_path}/root'", user)
+def test_the_installed_program_needs_nothing_from_the_checkout(reader, tmp_path):
+    reader.shell(f"meson install --quiet -C '{ROOT}/build' --destdir '{tmp_path}/root'")
     [program] = (tmp_path / "root").rglob("bin/kochab")
-    (tmp_path / "feed.xml").write_bytes((ROOT / "examples/feed.xml").read_bytes())
-    assert str(ROOT) not in shell(f"ldd {program}", user)
-    with serving(f"{program} serve", user):
-        assert "6 new" in shell(f"{program} ingest feed.xml --table a.b", user)
+    [feed] = (tmp_path / "root").rglob("feed.xml")
+    (tmp_path / "examples").unlink()
+    assert str(ROOT) not in reader.shell(f"ldd {program}")
+    with reader.serving(f"{program} serve"):
+        assert "6 new" in reader.shell(f"{program} ingest {feed} --table a.b")
