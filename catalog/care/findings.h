@@ -1,4 +1,4 @@
-/* Judges a table by its measures. docs/care.md gives the thresholds and the reasons for them. */
+/* Judges a table by its measures. docs/care.md gives the thresholds. */
 #pragma once
 
 #include "catalog/care/census.h"
