@@ -27,6 +27,7 @@ typedef struct {
     GPtrArray *lists;     /* of Source: one window */
     GPtrArray *manifests; /* likewise */
     int64_t manifest_bytes;
+    json_t *data_files; /* how many each list without a total names, by snapshot id */
 } Walker;
 
 static void source_free(void *data)
@@ -45,12 +46,13 @@ static Walker walker_new(const Walk *walk)
 {
     return (Walker){ walk, walk->seen ? json_incref(walk->seen) : json_object(),
                      g_ptr_array_new_with_free_func(source_free),
-                     g_ptr_array_new_with_free_func(source_free) };
+                     g_ptr_array_new_with_free_func(source_free), .data_files = json_object() };
 }
 
 static void walker_clear(Walker *walker)
 {
     json_decref(walker->seen);
+    json_decref(walker->data_files);
     g_ptr_array_unref(walker->lists);
     g_ptr_array_unref(walker->manifests);
 }
@@ -196,12 +198,43 @@ static bool check_delete_count(const GPtrArray *manifests, const json_t *snapsho
                 listed, key, expected);
 }
 
+static char *id_key(const json_t *snapshot, const char *member)
+{
+    return g_strdup_printf("%" PRId64, json_get_int(snapshot, member));
+}
+
+/*
+ * Totals are optional. Without them, a list still holds the files that its snapshot added, and
+ * after an append those of the parent too. An empty append must say that it is empty.
+ */
+static bool check_without_total(Walker *walker, const GPtrArray *manifests, const json_t *snapshot,
+                                GError **error)
+{
+    const json_t *summary = json_object_get(snapshot, "summary");
+    int64_t listed = manifest_list_data_files(manifests);
+    if (!summary || json_object_get(summary, "total-data-files") || listed == MANIFEST_NONE)
+        return true;
+
+    g_autofree char *id = id_key(snapshot, "snapshot-id");
+    g_autofree char *parent = id_key(snapshot, "parent-snapshot-id");
+    const char *added = json_get_string(summary, "added-data-files");
+    int64_t least = added ? CLAMP(g_ascii_strtoll(added, NULL, 10), 0, INT32_MAX) : 0;
+    if (g_strcmp0(json_get_string(summary, "operation"), "append") == 0)
+        least = MAX(least + json_get_int(walker->data_files, parent), !added);
+    json_object_set_new(walker->data_files, id, json_integer(listed));
+    return listed >= least || fail(error, ERR_CORRUPT,
+                                   "Manifest list holds %" PRId64
+                                   " data files, but its snapshot has at least %" PRId64,
+                                   listed, least);
+}
+
 static bool read_list(Walker *walker, Source *source, GError **error)
 {
     g_autoptr(GPtrArray) manifests =
         source->bytes ? manifest_list_read(source->bytes, &source->failure) : NULL;
 
-    if (manifests && manifest_list_check_totals(manifests, source->snapshot, &source->failure))
+    if (manifests && manifest_list_check_totals(manifests, source->snapshot, &source->failure) &&
+        check_without_total(walker, manifests, source->snapshot, &source->failure))
         check_delete_count(manifests, source->snapshot, &source->failure);
     if (!conclude(walker->walk, source, error))
         return false;

@@ -191,21 +191,30 @@ GPtrArray *manifest_list_read(GBytes *file, GError **error)
     return g_steal_pointer(&manifests);
 }
 
-bool manifest_list_check_totals(const GPtrArray *manifests, const json_t *snapshot, GError **error)
+int64_t manifest_list_data_files(const GPtrArray *manifests)
 {
-    const char *text = json_get_string(json_object_get(snapshot, "summary"), "total-data-files");
-    int64_t total = text ? g_ascii_strtoll(text, NULL, 10) : 0;
-    int64_t listed = 0;
+    int64_t count = 0;
 
     for (guint i = 0; i < manifests->len; i++) {
         const ManifestFile *manifest = manifests->pdata[i];
         const int64_t *files = manifest->files;
 
         if (files[ENTRY_ADDED] == MANIFEST_NONE || files[ENTRY_EXISTING] == MANIFEST_NONE)
-            return true;
+            return MANIFEST_NONE;
         if (manifest->content == MANIFEST_DATA)
-            listed += files[ENTRY_ADDED] + files[ENTRY_EXISTING];
+            count += files[ENTRY_ADDED] + files[ENTRY_EXISTING];
     }
+    return count;
+}
+
+bool manifest_list_check_totals(const GPtrArray *manifests, const json_t *snapshot, GError **error)
+{
+    const char *text = json_get_string(json_object_get(snapshot, "summary"), "total-data-files");
+    int64_t total = text ? g_ascii_strtoll(text, NULL, 10) : 0;
+    int64_t listed = manifest_list_data_files(manifests);
+
+    if (listed == MANIFEST_NONE)
+        return true;
     return listed >= total || fail(error, ERR_CORRUPT,
                                    "Manifest list holds %" PRId64
                                    " data files, but its snapshot has total-data-files %" PRId64,

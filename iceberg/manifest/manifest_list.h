@@ -61,6 +61,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ManifestFile, manifest_file_free)
  */
 GPtrArray *manifest_list_read(GBytes *file, GError **error);
 
+/* How many live data files the manifests hold, or MANIFEST_NONE if their list does not say. */
+int64_t manifest_list_data_files(const GPtrArray *manifests);
+
 /*
  * Avro has no end marker, so a list that was cut exactly between two blocks reads as a shorter
  * list. This finds that out: it is ERR_CORRUPT if `manifests` hold fewer live data files than the

@@ -110,6 +110,28 @@ def test_an_unreadable_file_stops_the_job_with_nothing_changed(lake, which, dama
     assert lake.files(table) == files and len(table.refresh().snapshots()) == 2
 
 
+@pytest.mark.parametrize(
+    ("summary", "left"),
+    [
+        ({"operation": "append"}, 0),
+        ({"operation": "append", "added-data-files": "1"}, 1),
+        ({"operation": "overwrite", "added-data-files": "1"}, 0),
+    ],
+)
+def test_a_cut_list_stops_the_job_even_without_totals(lake, summary, left):
+    table = lake.create()
+    chronicle = Chronicle(table.location())
+    for _ in range(2):
+        chronicle.append(1)
+        chronicle.snapshots[-1]["summary"] = summary
+    lake.api.ok("POST", path_of(lake.ns, "t"), change(*chronicle.updates()))
+    assert lake.run("orphans")["found"]["files"] == 0
+
+    first, second = (local_path(snapshot["manifest-list"]) for snapshot in chronicle.snapshots)
+    second.write_bytes(first.read_bytes() if left else cut_after_header(second.read_bytes()))
+    assert f"holds {left} data files" in lake.run("orphans", state="failed")["error"]
+
+
 def test_a_list_that_has_lost_only_its_delete_manifests_stops_the_job(lake):
     table = lake.create()
     chronicle = Chronicle(table.location())
