@@ -35,13 +35,23 @@ int64_t job_option(const Job *job, const char *name, int64_t otherwise)
     return json_object_get(job->options, name) ? json_get_int(job->options, name) : otherwise;
 }
 
-Metadata *job_load_table(const Job *job, GError **error)
+bool job_excuse(Job *job, GError **error)
+{
+    if (job_applies(job) || !error_is(*error, ERR_FORBIDDEN))
+        return false;
+    json_object_set_new(job->report, "note", json_string((*error)->message));
+    g_clear_error(error);
+    return true;
+}
+
+Metadata *job_load_table(Job *job, GError **error)
 {
     if (job->table->dropped_ms)
         return fail_null(error, ERR_NO_SUCH_TABLE, "%s has been dropped", job->table->name);
 
     g_autoptr(Metadata) metadata = metadata_file_load(job->warehouse, job->table, error);
-    return metadata && deletion_check_allowed(job->table, metadata, error)
+    return metadata &&
+                   (deletion_check_allowed(job->table, metadata, error) || job_excuse(job, error))
                ? g_steal_pointer(&metadata)
                : NULL;
 }

@@ -53,8 +53,11 @@ bool job_applies(const Job *job);
 /* An integer option, or `otherwise`. */
 int64_t job_option(const Job *job, const char *name, int64_t otherwise);
 
-/* The table's state, for a job that starts from it. Fails if nothing may be deleted for it. */
-Metadata *job_load_table(const Job *job, GError **error);
+/* Lets a dry run go on after a refusal, ERR_FORBIDDEN, which it moves to the job's note. */
+bool job_excuse(Job *job, GError **error);
+
+/* The table's state, for a job that starts from it. Only a dry run gets past a refusal. */
+Metadata *job_load_table(Job *job, GError **error);
 
 /* Reports what is to be deleted. `sample` may be NULL. */
 void job_set_found(Job *job, const Tally *found, json_t *sample);

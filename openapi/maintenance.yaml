@@ -188,7 +188,7 @@ components:
         due-ms: {type: [integer, 'null']}
         finished-ms: {type: [integer, 'null']}
         error: {type: [string, 'null'], description: 'Why it failed, or why it is tried again.'}
-        note: {type: string, description: Why a purge left files in place.}
+        note: {type: string, description: 'Why a purge left files in place, or why a dry run cannot be applied.'}
         progress:
           type: object
           properties:

@@ -50,7 +50,7 @@ static bool keeps_table(const Deleter *deleter)
 static bool take_note(Deleter *deleter, const Warehouse *warehouse, const Entity *table,
                       const Metadata *metadata, GError **error)
 {
-    if (!deletion_check_allowed(table, metadata, error))
+    if (deleter->deletion.when != DELETE_NEVER && !deletion_check_allowed(table, metadata, error))
         return false;
     deleter->version = table->version;
     return spared_update(deleter->spared, warehouse, table, keeps_table(deleter) ? metadata : NULL,

@@ -48,7 +48,9 @@ static void print_deletion(const json_t *job)
 
     job_print_found(job, false);
     putchar('\n');
-    if (!json_is_true(json_object_get(job, "apply")))
+    if (json_get_string(job, "note"))
+        print_line(stdout, "Found %s, but --apply would be refused.", found);
+    else if (!json_is_true(json_object_get(job, "apply")))
         print_line(stdout, "Would delete %s. Nothing was changed; add --apply to do it.", found);
     else if (g_strcmp0(json_get_string(job, "state"), "waiting") == 0)
         print_line(stdout, "%s will be deleted at %s, when the grace period ends; see kochab jobs.",
@@ -107,6 +109,8 @@ static bool run_job(Session *session, const char *verb, const json_t *request, P
         print_json(job);
     else if (succeeded)
         print(job, table);
+    if (succeeded && !session->connection.json && json_get_string(job, "note"))
+        print_line(stdout, "%s.", json_get_string(job, "note"));
     return succeeded ||
            fail(error, ERR_UNPROCESSABLE, "%s", json_get_string(job, "error") ?: "called off");
 }
