@@ -38,11 +38,14 @@ static bool consider(const StoredFile *file, void *context, GError **error)
 
     if (!progress_add(&search->job->progress, STEP_LISTING, 1, error))
         return false;
-    if (is_hidden(path + strlen(search->folder->text)))
-        return true;
 
-    strangers_note(search->suspects, file);
-    if (file->modified_ms > search->cutoff_ms ||
+    const char *relative = path + strlen(search->folder->text);
+    bool hidden = is_hidden(relative);
+    if (hidden)
+        strangers_note_hidden(search->suspects, file, relative);
+    else
+        strangers_note(search->suspects, file);
+    if (hidden || file->modified_ms > search->cutoff_ms ||
         (search->wanted && !locations_contain(search->wanted, file->location)))
         return true;
     return deleter_offer(&(ReachedFile){ path, ROLE_ORPHAN, file->size }, search->deleter, error);
@@ -76,7 +79,8 @@ static bool search_folders(Search *search, const Metadata *metadata, GError **er
             return false;
     }
     return folders && (table_is_adopted(search->job->table) ||
-                       strangers_rule_out(search->suspects, storage, metadata, error));
+                       strangers_rule_out(search->suspects, storage, metadata, error) ||
+                       job_excuse(search->job, error));
 }
 
 static bool read_locations(const json_t *texts, GPtrArray *locations, GError **error)

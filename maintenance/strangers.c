@@ -5,6 +5,8 @@
 /* A table alone has two or three. */
 #define MAX_SUSPECTS 1000
 
+#define OTHER_FORMAT "other format" /* a key that is no path */
+
 /*
  * There may be thousands of large metadata files. A table that came before ours, or has a folder
  * of its own, wrote the oldest one in its folder; one that came later wrote a file numbered 0.
@@ -25,6 +27,22 @@ void strangers_note(json_t *suspects, const StoredFile *file)
             suspects, key, json_pack("{ss sI}", "path", path, "ms", (json_int_t)file->modified_ms));
 }
 
+/* Delta Lake and Hudi. Their data files, unlike their logs, have ordinary names. */
+void strangers_note_hidden(json_t *suspects, const StoredFile *file, const char *relative)
+{
+    if (strstr(relative, "/_delta_log/") || strstr(relative, "/.hoodie/"))
+        json_object_set_new(suspects, OTHER_FORMAT,
+                            json_pack("{ss}", "path", file->location->text));
+}
+
+static bool refuse(const char *path, GError **error)
+{
+    return fail(error, ERR_FORBIDDEN,
+                "Orphans cannot be told apart: %s belongs to another table, which some other "
+                "catalog may use (kochab table adopt declares all the files this table's own)",
+                path);
+}
+
 static bool check_suspect(const char *path, const Storage *storage, const Metadata *own,
                           GError **error)
 {
@@ -37,19 +55,18 @@ static bool check_suspect(const char *path, const Storage *storage, const Metada
         return true;
     }
     return metadata &&
-           (g_strcmp0(metadata_uuid(metadata), metadata_uuid(own)) == 0 ||
-            fail(error, ERR_FORBIDDEN,
-                 "Orphans cannot be told apart: %s belongs to another table, which some other "
-                 "catalog may use (kochab table adopt declares all the files this table's own)",
-                 path));
+           (g_strcmp0(metadata_uuid(metadata), metadata_uuid(own)) == 0 || refuse(path, error));
 }
 
 bool strangers_rule_out(const json_t *suspects, const Storage *storage, const Metadata *own,
                         GError **error)
 {
+    const json_t *log = json_object_get(suspects, OTHER_FORMAT);
     const char *key;
     json_t *suspect;
 
+    if (log)
+        return refuse(json_get_string(log, "path"), error);
     json_object_foreach ((json_t *)suspects, key, suspect)
         if (!check_suspect(json_get_string(suspect, "path"), storage, own, error))
             return false;

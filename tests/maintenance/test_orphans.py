@@ -33,7 +33,7 @@ def test_only_files_older_than_three_days_go_and_only_when_told(lake):
 def test_what_belongs_to_others_stays(any_lake):
     lake = any_lake
     table, neighbour = lake.churned("t"), lake.churned("t2")
-    others = ["_delta_log/0.json", "data/.hidden", "metadata/version-hint.text"]
+    others = ["_temporary/0", "data/.hidden", "metadata/version-hint.text"]
     kept = {lake.put(table, name) for name in others}
     for name in ("data/_day=1/a b+c%20é.parquet", "top", "metadata/00009-lost.metadata.json"):
         lake.put(table, name)
@@ -51,6 +51,7 @@ def test_other_spellings_of_a_path_are_not_taken_for_orphans(any_lake):
     folders = [f"{prefix}{rest}/data" for prefix in prefixes]
     folders += [f"{table.location()}/{odd}" for odd in ("/data", "x/../data", "%64ata")]
     paths = [f"{folder}/{n}.parquet" for n, folder in enumerate(folders)]
+    paths.append(f"{table.location()}/data/{len(paths)}%2Eparquet")
     plain = [lake.put(table, f"data/{n}.parquet") for n in range(len(paths))]
 
     def put(location, content):
@@ -119,6 +120,18 @@ def test_a_purged_table_does_not_hold_up_the_one_that_took_its_folder(start_serv
     lake.api.ok("POST", lake.route("adopt", "t"), {})
     lake.put(table, "stray")
     assert lake.run("orphans")["freed"]["files"] == 1
+
+
+@pytest.mark.parametrize("log", ["_delta_log/0.json", "data/.hoodie/hoodie.properties"])
+def test_a_table_of_another_format_in_the_folder_is_left_alone_until_adopted(lake, log):
+    table = lake.create()
+    kept, theirs = lake.put(table, log), lake.put(table, "data/theirs")
+    assert kept in lake.run("orphans", apply=False)["note"]
+    assert kept in lake.run("orphans", state="failed")["error"]
+    assert theirs in lake.files(table)
+    lake.api.ok("POST", lake.route("adopt", "t"), {})
+    lake.run("orphans")
+    assert lake.files(table) == reachable(table) | {kept}
 
 
 @pytest.mark.parametrize("name", ["metadata/00007-x", "metadata/00000-x", "inner/metadata/v3"])
