@@ -60,12 +60,15 @@ static bool take_note(Deleter *deleter, const Warehouse *warehouse, const Entity
 /* A commit may bring a file back into use: it adds it again, or builds on an old snapshot. */
 static bool catch_up(Deleter *deleter, GError **error)
 {
+    if (deleter->deletion.what == DELETING_OLD_METADATA)
+        return true;
+
     g_autoptr(Entity) table = NULL;
     g_autoptr(Warehouse) warehouse =
         warehouse_load_with(deleter->service, deleter->table_id, &table, error);
     if (!warehouse)
         return false;
-    if (table->version == deleter->version)
+    if (table->version == deleter->version || !keeps_table(deleter))
         return take_note(deleter, warehouse, table, NULL, error);
 
     g_autoptr(Metadata) metadata = metadata_file_load(warehouse, table, error);
@@ -106,13 +109,24 @@ static Location *checksum_of(const Location *file)
     return location_is_local(file) ? location_parse_file(text, NULL) : NULL;
 }
 
+static bool check_still_unused(const Deleter *deleter, const GPtrArray *deleted, GError **error)
+{
+    for (guint i = 0; i < deleted->len; i++) {
+        const Location *file = deleted->pdata[i];
+
+        if (spared_in_use(deleter->spared, file))
+            return fail(error, ERR_CORRUPT,
+                        "A commit added %s back just as it was deleted; roll that commit back, "
+                        "or restore the file",
+                        file->text);
+    }
+    return true;
+}
+
+/* Ends by catching up, which also serves the next batch. */
 static bool delete_batch(Deleter *deleter, FileRole role, GError **error)
 {
     const Deletion *deletion = &deleter->deletion;
-    if (!progress_add(deletion->progress, STEP_DELETING, 0, error) ||
-        (keeps_table(deleter) && !catch_up(deleter, error)))
-        return false;
-
     g_autoptr(GPtrArray) doomed = locations_new();
     Tally freed = deletion->freed ? *deletion->freed : (Tally){ 0 };
     int64_t count = 0, size = 0;
@@ -131,7 +145,8 @@ static bool delete_batch(Deleter *deleter, FileRole role, GError **error)
         return false;
     if (deletion->freed)
         *deletion->freed = freed;
-    return progress_add(deletion->progress, STEP_DELETING, count, error);
+    return progress_add(deletion->progress, STEP_DELETING, count, error) &&
+           catch_up(deleter, error) && check_still_unused(deleter, doomed, error);
 }
 
 /*
@@ -150,8 +165,13 @@ static bool overtake_commits(const Deleter *deleter, GError **error)
 
 bool deleter_finish(Deleter *deleter, GError **error)
 {
-    if (!file_queue_is_empty(deleter->queues[ROLE_ORPHAN]) && !overtake_commits(deleter, error))
+    if (deleter->queued_bytes == 0)
+        return true;
+    if (!progress_add(deleter->deletion.progress, STEP_DELETING, 0, error) ||
+        (deleter->deletion.what == DELETING_ORPHANS && !overtake_commits(deleter, error)) ||
+        !catch_up(deleter, error))
         return false;
+
     for (FileRole role = 0; role < ROLE_COUNT; role++)
         while (!file_queue_is_empty(deleter->queues[role]))
             if (!delete_batch(deleter, role, error))

@@ -36,8 +36,9 @@ const char *deletion_refusal(const Entity *table, const Metadata *metadata);
 bool deletion_check_allowed(const Entity *table, const Metadata *metadata, GError **error);
 
 /*
- * `metadata` is the table's state, or the one that it is about to get. Fails if there is a refusal,
- * or if the files in use cannot all be listed. After any failure, a Deleter is only to be freed.
+ * `metadata` is the table's state, or the one that it is about to get. Fails if there is a refusal
+ * and it is to delete, or if the files in use cannot all be listed. After any failure, a Deleter is
+ * only to be freed.
  */
 Deleter *deleter_new(const Warehouse *warehouse, const Entity *table, const Metadata *metadata,
                      const Deletion *deletion, GError **error);
@@ -51,7 +52,10 @@ bool deleter_offer(const ReachedFile *file, void *deleter, GError **error);
 bool deleter_offer_excerpt(Deleter *deleter, const Storage *storage, const json_t *excerpt,
                            WalkFlags flags, GError **error);
 
-/* Deletes what is still to be, each file after those that it names. */
+/*
+ * Deletes what is still to be, each file after those that it names. Stops with ERR_CORRUPT if a
+ * commit brings a file back into use just as it is deleted.
+ */
 bool deleter_finish(Deleter *deleter, GError **error);
 
 /*

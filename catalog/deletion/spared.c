@@ -61,8 +61,14 @@ static bool spare_file(const ReachedFile *reached, void *context, GError **error
 
     if (ours)
         path_set_add(spared->locations, file->text);
-    if (!ours || file->text[strspn(file->text, PLAIN_CHARACTERS)])
-        path_set_add(spared->names, name_in(reached->path));
+    if (ours && !file->text[strspn(file->text, PLAIN_CHARACTERS)])
+        return true;
+
+    const char *name = name_in(reached->path);
+    g_autofree char *unescaped = strchr(name, '%') ? g_uri_unescape_string(name, NULL) : NULL;
+    path_set_add(spared->names, name);
+    if (unescaped)
+        path_set_add(spared->names, name_in(unescaped));
     return true;
 }
 
@@ -169,7 +175,12 @@ bool spared_update(Spared *spared, const Warehouse *warehouse, const Entity *tab
 bool spared_has(const Spared *spared, const Location *file)
 {
     return !storage_reaches(spared->storage, file) || locations_contain(spared->folders, file) ||
-           path_set_has(spared->locations, file->text) ||
+           spared_in_use(spared, file);
+}
+
+bool spared_in_use(const Spared *spared, const Location *file)
+{
+    return path_set_has(spared->locations, file->text) ||
            path_set_has(spared->names, name_in(file->text));
 }
 

@@ -35,6 +35,9 @@ bool spared_update(Spared *spared, const Warehouse *warehouse, const Entity *tab
 
 bool spared_has(const Spared *spared, const Location *file);
 
+/* Whether that is because some table refers to it. */
+bool spared_in_use(const Spared *spared, const Location *file);
+
 /* The table's storage, until the next update. */
 const Storage *spared_storage(const Spared *spared);
 

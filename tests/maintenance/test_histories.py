@@ -3,10 +3,13 @@
 import random
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from itertools import count
 
+import pyarrow.parquet as pq
 import pytest
 from pyiceberg.exceptions import CommitFailedException, ValidationException
+from pyiceberg.manifest import DataFileContent
 
 from tests.support.lakes import Lake, numbers_in, reachable, rows
 from tests.support.proxy import Proxy
@@ -70,8 +73,31 @@ class History:
             step()
 
 
+def add_file(table, file):
+    with table.transaction() as transaction, transaction.update_snapshot().fast_append() as add:
+        add.append_data_file(file)
+
+
 def contents(table):
-    return {s.snapshot_id: numbers_in(table, s.snapshot_id) for s in table.refresh().snapshots()}
+    """The rows of each snapshot. A file that snapshots share is read once in each call."""
+
+    @cache
+    def in_file(path):
+        with table.io.new_input(path).open() as file:
+            return pq.read_table(file)["n"].to_pylist()
+
+    @cache
+    def in_manifest(manifest):
+        entries = manifest.fetch_manifest_entry(table.io)
+        assert all(entry.data_file.content == DataFileContent.DATA for entry in entries)
+        return [n for entry in entries for n in in_file(entry.data_file.file_path)]
+
+    return {
+        snapshot.snapshot_id: sorted(
+            n for m in snapshot.manifests(table.io) for n in in_manifest(m)
+        )
+        for snapshot in table.refresh().snapshots()
+    }
 
 
 def test_kept_snapshots_read_the_same_and_no_dead_file_remains(any_lake, database):
@@ -91,7 +117,8 @@ def test_kept_snapshots_read_the_same_and_no_dead_file_remains(any_lake, databas
         assert lake.sizes(table) == sizes
         done = lake.run("expire", keep=keep)
         gone = sizes.keys() - lake.files(table)
-        assert gone == {file for file in used - reachable(table) if not file.endswith(".json")}
+        kept = reachable(table)
+        assert gone == {file for file in used - kept if not file.endswith(".json")}
         assert gone == {file["path"] for file in planned["files"]}
         assert planned["found"] == done["freed"]
         assert done["freed"]["bytes"] == sum(sizes[file] for file in gone) > 0
@@ -100,7 +127,7 @@ def test_kept_snapshots_read_the_same_and_no_dead_file_remains(any_lake, databas
         after = contents(table)
         assert len(before) - len(after) == done["snapshots"] > 0
         assert after.items() <= before.items() and table.refs() == refs
-        assert lake.files(table) == reachable(table)
+        assert lake.files(table) == kept
 
 
 def test_writers_lose_nothing_to_clean_up_that_runs_beside_them(any_lake):
@@ -163,8 +190,7 @@ def test_a_server_killed_while_it_deletes_resumes_and_sees_new_commits(start_ser
         eventually(killed.is_set)
         server.sql("UPDATE job SET due_ms = due_ms + 3600000")
         server.start()
-        with table.transaction() as transaction, transaction.update_snapshot().fast_append() as add:
-            add.append_data_file(revived)
+        add_file(table, revived)
         server.sql("UPDATE job SET due_ms = 0")
 
         assert lake.follow(job)["state"] == "done"
@@ -184,8 +210,7 @@ def test_a_file_that_comes_back_while_the_job_runs_is_spared(server, minio):
         def commit_during_listing(request):
             reply = store.forward(request)
             if "list-type" in request.path:
-                with table.transaction() as txn, txn.update_snapshot().fast_append() as add:
-                    add.append_data_file(revived)
+                add_file(table, revived)
             return reply
 
         store.answer = commit_during_listing
@@ -193,3 +218,44 @@ def test_a_file_that_comes_back_while_the_job_runs_is_spared(server, minio):
         assert job["found"]["files"] == job["freed"]["files"] + 1
         assert numbers_in(table.refresh()) == [1, 2]
         assert lake.files(table) == reachable(table)
+
+
+def test_a_file_that_comes_back_just_as_it_is_deleted_is_reported(server, minio):
+    with Proxy(minio.url) as store:
+        lake = Lake(server, minio.create_catalog(server, endpointInternal=store.url), minio)
+        table = lake.churned()
+        [task] = table.scan(snapshot_id=table.snapshots()[0].snapshot_id).plan_files()
+
+        def commit_before_the_first_delete(request):
+            if request.method == "DELETE":
+                store.answer = store.forward
+                add_file(table.refresh(), task.file)
+            return store.forward(request)
+
+        store.answer = commit_before_the_first_delete
+        assert f"added {task.file.file_path} back" in lake.run("expire", state="failed")["error"]
+
+
+def test_a_purge_spares_what_a_new_table_in_its_folder_takes_meanwhile(server, minio):
+    with Proxy(minio.url) as store:
+        lake = Lake(server, minio.create_catalog(server, endpointInternal=store.url), minio)
+        old = lake.churned()
+        [task] = old.scan().plan_files()
+        reading, taken = threading.Event(), threading.Event()
+
+        def hold_the_purge(request):
+            if request.path.endswith(".avro") and not reading.is_set():
+                reading.set()
+                taken.wait()
+            return store.forward(request)
+
+        store.answer = hold_the_purge
+        try:
+            lake.catalog.purge_table(old.name())
+            eventually(reading.is_set)
+            heir = lake.create(location=old.location())
+            add_file(heir, task.file)
+        finally:
+            taken.set()
+        assert lake.follow(lake.jobs()[0])["state"] == "done"
+        assert numbers_in(heir) == [2] and lake.files(heir) == reachable(heir)

@@ -124,7 +124,7 @@ class Model(Chronicle):
         return set(map(local_path, found))
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(20))
 def test_exactly_the_files_of_the_kept_snapshots_remain(lake, database, seed):
     location = create_table(lake.api, lake.ns, "t")["metadata"]["location"]
     model = Model(location, f"{database} {seed}")
