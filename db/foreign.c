@@ -33,6 +33,19 @@ DbRows *db_read_foreign_sqlite(const char *path, const char *sql, GError **error
     return rows ? g_steal_pointer(&rows) : db_rows_new(1);
 }
 
+/* A standby or a read-only login will do, which the driver would pass over. */
+static char *url_for_any_server(const char *url)
+{
+    if (strstr(url, "target_session_attrs="))
+        return g_strdup(url);
+
+    /* To libpq, a "?" before the first "@" or "/" may be part of the password. */
+    const char *server = strstr(url, "//");
+    const char *mark = server ? strpbrk(server + 2, "@/") : NULL;
+    bool has_query = strchr(mark && *mark == '@' ? mark : url, '?');
+    return g_strconcat(url, has_query ? "&" : "?", "target_session_attrs=any", NULL);
+}
+
 DbRows *db_read_foreign_postgres(const char *url, const char *sql, GError **error)
 {
     DbRows *rows = NULL;
@@ -42,11 +55,8 @@ DbRows *db_read_foreign_postgres(const char *url, const char *sql, GError **erro
         { .sql = "RESET ALL" },
         { .sql = sql, .rows = &rows },
     };
-    /* A standby or a read-only login will do, which the driver would pass over. */
-    g_autofree char *any =
-        g_strconcat(url, strchr(url, '?') ? "&" : "?", "target_session_attrs=any", NULL);
-    void *session =
-        postgres_driver.connect(strstr(url, "target_session_attrs=") ? url : any, error);
+    g_autofree char *any = url_for_any_server(url);
+    void *session = postgres_driver.connect(any, error);
     if (!session)
         return NULL;
 

@@ -52,7 +52,7 @@ def test_a_database_that_is_absent_or_no_catalog_is_left_alone(server, postgres,
     assert not list(tmp_path.iterdir())
 
     (tmp_path / "empty.db").touch()
-    url = postgres.new_database().replace("kochab@", f"kochab:{SECRET}@")
+    url = postgres.new_database().replace("kochab@", f"kochab:{SECRET}?@")
     postgres.sql(url, f"ALTER DATABASE {url.split('/')[-1]} SET default_transaction_read_only = on")
     for source in ("sqlite:///empty.db", f"sqlite://{tmp_path}/empty.db", url):
         assert "no PyIceberg or JDBC catalog" in error_of(server, source, cwd=tmp_path)
