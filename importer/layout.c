@@ -9,7 +9,8 @@
 
 #define CUSTOM_NAMESPACES "polaris.config.namespace-custom-location.enabled"
 #define UNSTRUCTURED "polaris.config.allow.unstructured.table.location"
-#define OVERLAPPING "polaris.config.allow.overlapping.table.location"
+#define OLD_OVERLAPPING "allow.overlapping.table.location"
+#define OVERLAPPING "polaris.config." OLD_OVERLAPPING
 #define EXTERNAL_METADATA "polaris.config.allow.external.metadata.file.location"
 
 typedef struct {
@@ -260,4 +261,13 @@ void layout_plan(Item *catalog, const Inventory *target, const json_t *s3_settin
                     "first");
     else if (!existing || check_alike(catalog, settings, existing->body))
         plan_settings(catalog, settings, existing, target);
+}
+
+bool layout_allows_overlap(const json_t *settings)
+{
+    const json_t *properties = json_object_get(settings, "properties");
+    const char *value =
+        json_get_string(properties, OVERLAPPING) ?: json_get_string(properties, OLD_OVERLAPPING);
+
+    return value && g_ascii_strcasecmp(value, "true") == 0;
 }

@@ -9,3 +9,6 @@
  * `s3_settings` are for a new catalog on S3 whose source has none.
  */
 void layout_plan(Item *catalog, const Inventory *target, const json_t *s3_settings);
+
+/* Whether a catalog's settings, which may be NULL, let one table lie in another's folder. */
+bool layout_allows_overlap(const json_t *settings);

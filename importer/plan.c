@@ -87,7 +87,7 @@ static void decide(Item *item, const Inventory *target, const Secrets *secrets)
     if (item->pointer && !is_reachable(item->pointer->file))
         item_decide(item, ACTION_SKIP, "Kochab has no %s:// storage", item->pointer->file->scheme);
     else if (!check_names(item, &error))
-        item_decide(item, ACTION_SKIP, "%s", error->message);
+        item_decide(item, ACTION_SKIP, "%s; change that at the source", error->message);
     else if (existing)
         compare_item(item, existing, secrets);
 }

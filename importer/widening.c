@@ -1,5 +1,7 @@
 #include "importer/widening.h"
 
+#include "importer/layout.h"
+
 /* Each maps a key to the label of something that only the target has. */
 typedef struct {
     json_t *holders;  /* of a role: someone who holds it */
@@ -96,10 +98,27 @@ static const char *objection(const Extras *extras, const Inventory *source, cons
                       ?: json_get_string(extras->holders, link->other);
 }
 
+/* Whoever may create a table could then lay it over another, and get keys to that one's files. */
+static void withhold_overlap(Inventory *source, const Inventory *target, const Item *item)
+{
+    if (item->at.kind != ITEM_CATALOG_ROLE || item_is_built_in(item))
+        return;
+
+    Item *catalog = inventory_catalog(source, item->at.catalog);
+    if (catalog && catalog->action == ACTION_UPDATE && layout_allows_overlap(catalog->request) &&
+        !layout_allows_overlap(inventory_catalog(target, item->at.catalog)->body))
+        item_decide(catalog, ACTION_SKIP,
+                    "its tables may overlap, which would widen the target's %s; give it another "
+                    "name with --warehouse NAME, or add --widen-access",
+                    item->label);
+}
+
 void widening_withhold(Inventory *source, const Inventory *target)
 {
     g_auto(Extras) extras = { json_object(), json_object(), json_object() };
 
+    for (guint i = 0; i < target->items->len; i++)
+        withhold_overlap(source, target, target->items->pdata[i]);
     for (guint i = 0; i < target->items->len; i++)
         note_item(&extras, source, target, target->items->pdata[i]);
     for (guint i = 0; i < target->items->len; i++)

@@ -6,7 +6,7 @@
 
 #include "importer/inventory.h"
 
-/* Skips each new grant, assignment and attachment of `source` that would do so. */
+/* Skips each new link, and each change to a catalog's settings, that would do so. */
 void widening_withhold(Inventory *source, const Inventory *target);
 
 /* Adds, as ACTION_EXTRA, the access to the source's things that only the target gives. */

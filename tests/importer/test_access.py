@@ -1,6 +1,6 @@
 """An import gives nobody access that they have on neither side, or that was taken from them."""
 
-from tests.importer.moving import apply, new_credentials, plan
+from tests.importer.moving import SCHEMA, apply, new_credentials, plan
 from tests.polaris import calls
 from tests.support.admin import Admin
 from tests.support.api import path_of
@@ -61,6 +61,20 @@ def test_a_shared_role_or_catalog_opens_none_of_the_targets_own_tables(old, targ
         for catalog in ("lake", "default"):
             target.api(credential, catalog).refused(403, "GET", path_of("own", "t"))
     assert apply(target, *command, "--widen-access").having("create") == report.having("skip")
+
+
+def test_a_catalog_with_roles_is_not_opened_to_overlap(target, open_sql, sql_url, lake):
+    old = open_sql("default")
+    old.create_namespace("a")
+    for name in ("a.one", "a.two"):
+        old.create_table(name, SCHEMA, location=f"file://{lake}/a/both")
+    admin = Admin(target.api())
+    assert plan(target, sql_url).having("update") == {"catalog default"}
+    admin.create_user("TABLE_CREATE")
+
+    assert "may overlap" in apply(target, sql_url, status=1).reason("catalog default")
+    assert admin.ok("GET", "catalogs", "default")["entityVersion"] == 1
+    assert "table default.a.two" in apply(target, sql_url, "--widen-access").having("create")
 
 
 def test_a_rerun_joins_nobody_to_what_only_the_other_side_added(old, target):
