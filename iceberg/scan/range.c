@@ -74,6 +74,24 @@ static bool may_contain(const ValueRange *range, const Type *type, const Datum *
            may_order(range, &range->upper, type, value, MAY_BE_GREATER | MAY_BE_EQUAL);
 }
 
+/* No value before this one can be within the range. Uuids have two orders, so all are tried. */
+static guint first_candidate(const ValueRange *range, const Expr *predicate)
+{
+    const Type *type = &predicate->term.type;
+    guint low = 0;
+
+    for (guint high = type->id == TYPE_UUID ? 0 : predicate->values->len - 1; low < high;) {
+        guint middle = (low + high) / 2;
+
+        if (may_order(range, &range->lower, type, expr_value(predicate, middle),
+                      MAY_BE_LESS | MAY_BE_EQUAL))
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
 static bool may_contain_any(const ValueRange *range, const Expr *predicate)
 {
     if (range->is_one_value) {
@@ -85,7 +103,10 @@ static bool may_contain_any(const ValueRange *range, const Expr *predicate)
     if (predicate->op == OP_IN &&
         (predicate->values->len > MAX_BOUNDED_LIST || !range->lower.present))
         return true;
-    for (guint i = 0; i < predicate->values->len; i++)
+
+    guint first = first_candidate(range, predicate);
+    guint end = predicate->term.type.id == TYPE_UUID ? predicate->values->len : first + 1;
+    for (guint i = first; i < end; i++)
         if (may_contain(range, &predicate->term.type, expr_value(predicate, i)))
             return true;
     return false;
