@@ -105,7 +105,7 @@ bool planner_walk_manifest(Planner *planner, Position start, FileVisitor *visit,
 }
 
 typedef struct {
-    DeleteIndex *index;
+    Planner *planner;
     GError **error;
     bool failed;
 } Indexing;
@@ -114,14 +114,15 @@ static bool index_file(const JudgedFile *file, void *context)
 {
     Indexing *indexing = context;
 
-    indexing->failed =
-        file->verdict == KEPT && !delete_index_add(indexing->index, &file->placed, indexing->error);
+    indexing->planner->delete_files++;
+    indexing->failed = file->verdict == KEPT && !delete_index_add(indexing->planner->deletes,
+                                                                  &file->placed, indexing->error);
     return !indexing->failed;
 }
 
 static bool index_deletes(Planner *planner, GError **error)
 {
-    Indexing indexing = { planner->deletes, error };
+    Indexing indexing = { planner, error };
     Walk walk = { planner, { 0 }, index_file, &indexing, planner->delete_manifests };
 
     return walk_kept(&walk, MANIFEST_DELETES, error) && !indexing.failed;

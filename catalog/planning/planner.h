@@ -13,6 +13,7 @@ typedef struct {
     GPtrArray *manifests;        /* the ManifestFiles of all the lists */
     GPtrArray *delete_manifests; /* DecodedManifest: what `deletes` borrows from */
     DeleteIndex *deletes;
+    size_t delete_files; /* in those manifests, whether kept or not */
 } Planner;
 
 /* Takes over `scan`, and reads its lists and its delete manifests. A NULL one gives NULL. */

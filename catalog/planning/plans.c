@@ -55,9 +55,10 @@ static char *ticket_for(const Call *call, const OpenTable *table, const json_t *
     static const char *const kept[] = { "snapshot-id",    "start-snapshot-id", "end-snapshot-id",
                                         "case-sensitive", "stats-fields",      "select",
                                         "filter" };
-    g_autoptr(json_t) content = json_pack("{s[IIII]}", "at", (json_int_t)scan->choice.snapshot_id,
-                                          (json_int_t)scan->choice.schema_id,
-                                          (json_int_t)position.manifest, (json_int_t)position.file);
+    g_autoptr(json_t) content =
+        json_pack("{s[IIIII]}", "at", (json_int_t)scan->choice.snapshot_id,
+                  (json_int_t)scan->choice.schema_id, (json_int_t)scan->choice.rival_schema_id,
+                  (json_int_t)position.manifest, (json_int_t)position.file);
 
     for (size_t i = 0; i < G_N_ELEMENTS(kept); i++)
         if (json_object_get(request, kept[i]))
@@ -80,12 +81,12 @@ static bool may_be_rewriting(const Call *call, const Entity *table, const json_t
 static json_t *make_page(const Call *call, const OpenTable *table, const json_t *request,
                          bool resumed, ScanClient client, char **plan_id, GError **error)
 {
-    json_int_t at[4] = { 0 };
+    json_int_t at[5] = { 0 };
     if (resumed)
-        json_unpack((json_t *)request, "{s[IIII]}", "at", &at[0], &at[1], &at[2], &at[3]);
+        json_unpack((json_t *)request, "{s[IIIII]}", "at", &at[0], &at[1], &at[2], &at[3], &at[4]);
 
-    const ScanChoice choice = { at[0], at[1] };
-    const Position start = { (guint)at[2], (guint)at[3] };
+    const ScanChoice choice = { at[0], at[1], at[2] };
+    const Position start = { (guint)at[3], (guint)at[4] };
     Scan *scan = scan_new(table->metadata, request, client, resumed ? &choice : NULL, error);
     if (!scan)
         return NULL;
@@ -95,7 +96,7 @@ static json_t *make_page(const Call *call, const OpenTable *table, const json_t 
     if (!planner)
         return NULL;
 
-    g_autoptr(TaskPage) page = task_page_new(planner->scan);
+    g_autoptr(TaskPage) page = task_page_new(planner->scan, planner->delete_files);
     Filling filling = { page };
     if (!planner_walk(planner, start, add_task, &filling, error))
         return NULL;

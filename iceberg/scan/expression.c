@@ -147,6 +147,13 @@ bool expr_mentions(const Expr *expr, int32_t column)
     return expr->values && expr->term.column == column;
 }
 
+bool expr_same_columns(const Expr *a, const Expr *b)
+{
+    if (a->left && b->left)
+        return expr_same_columns(a->left, b->left) && expr_same_columns(a->right, b->right);
+    return a->op == b->op && a->term.column == b->term.column;
+}
+
 void term_describe(GString *out, const Term *term)
 {
     const Transform *transform = &term->transform;

@@ -70,6 +70,9 @@ bool expr_has_value(const Expr *predicate, const Datum *value);
 
 bool expr_mentions(const Expr *expr, int32_t column);
 
+/* Whether one filter, bound to two schemas, has the same column in each predicate. */
+bool expr_same_columns(const Expr *a, const Expr *b);
+
 /* These append text for people to read. A long value, or a long list, is cut short. */
 void term_describe(GString *out, const Term *term);
 void term_describe_value(GString *out, const Term *term, const Datum *value);

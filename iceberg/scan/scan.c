@@ -68,18 +68,19 @@ static bool choose_snapshots(Scan *scan, const json_t *request, json_t **last, G
 
 static bool bind_to_schema(Scan *scan, int64_t schema_id, const json_t *request, GError **error)
 {
-    Columns columns = { layout_history_schema(scan->history, schema_id, error), true };
+    const Schema *schema = layout_history_schema(scan->history, schema_id, error);
+    bool case_sensitive = true;
     json_t *wanted = NULL;
     size_t index;
     json_t *name;
 
-    if (!columns.schema ||
-        !member_bool(request, "case-sensitive", OPTIONAL, &columns.case_sensitive, error) ||
+    if (!schema || !member_bool(request, "case-sensitive", OPTIONAL, &case_sensitive, error) ||
         !member_strings(request, "stats-fields", OPTIONAL, &wanted, error))
         return false;
-    if (json_array_size(wanted) > schema_fields(columns.schema)->len)
+    if (json_array_size(wanted) > schema_fields(schema)->len)
         return fail(error, ERR_BAD_REQUEST, "stats-fields names more fields than the table has");
 
+    g_auto(Columns) columns = columns_of(schema, case_sensitive);
     g_array_set_size(scan->stats_columns, 0);
     json_array_foreach (wanted, index, name) {
         const SchemaField *column = columns_find(&columns, json_string_value(name), error);
@@ -87,10 +88,26 @@ static bool bind_to_schema(Scan *scan, int64_t schema_id, const json_t *request,
             return error_wrap(error, ERR_VALIDATION, "Invalid stats-fields");
         g_array_append_val(scan->stats_columns, column->id);
     }
-    scan->choice.schema_id = schema_id;
-    scan->schema = columns.schema;
+    scan->choice.schema_id = scan->choice.rival_schema_id = schema_id;
+    scan->schema = schema;
     scan->filter = filter_bind(&columns, scan->given_filter, error);
     return scan->filter != NULL;
+}
+
+/* If the filter's names mean other columns in this schema, a file is kept for either meaning. */
+static void allow_for_rival(Scan *scan, int64_t schema_id, const json_t *request)
+{
+    const Schema *schema = layout_history_schema(scan->history, schema_id, NULL);
+    if (!schema || schema == scan->schema)
+        return;
+
+    g_auto(Columns) columns =
+        columns_of(schema, !json_is_false(json_object_get(request, "case-sensitive")));
+    g_autoptr(Expr) filter = filter_bind(&columns, scan->given_filter, NULL);
+    if (!filter || expr_same_columns(filter, scan->filter))
+        return;
+    scan->choice.rival_schema_id = schema_id;
+    scan->filter = expr_join(OP_OR, scan->filter, g_steal_pointer(&filter));
 }
 
 static bool choose_schema(Scan *scan, const json_t *request, const json_t *snapshot, GError **error)
@@ -112,19 +129,26 @@ static bool choose_schema(Scan *scan, const json_t *request, const json_t *snaps
      * Another writer may have committed since it looked, so an older snapshot is no proof either.
      */
     bool is_head = scan->choice.snapshot_id == current_snapshot_id(scan);
-    if (bind_to_schema(scan, is_head ? current : own, request, error))
+    if (bind_to_schema(scan, is_head ? current : own, request, error)) {
+        if (scan->client == CLIENT_JAVA)
+            allow_for_rival(scan, current, request);
         return true;
+    }
     if (!bind_to_schema(scan, is_head ? own : current, request, NULL))
         return false;
     g_clear_error(error);
     return true;
 }
 
-static bool keep_schema(Scan *scan, int64_t schema_id, const json_t *request, GError **error)
+static bool keep_schema(Scan *scan, const ScanChoice *choice, const json_t *request, GError **error)
 {
-    if (!layout_history_schema(scan->history, schema_id, NULL))
-        return fail(error, ERR_ILLEGAL_ARGUMENT, "Cannot find schema with ID %" PRId64, schema_id);
-    return bind_to_schema(scan, schema_id, request, error);
+    if (!layout_history_schema(scan->history, choice->schema_id, NULL) ||
+        !layout_history_schema(scan->history, choice->rival_schema_id, NULL))
+        return fail(error, ERR_ILLEGAL_ARGUMENT, "Its schema has been removed");
+    if (!bind_to_schema(scan, choice->schema_id, request, error))
+        return false;
+    allow_for_rival(scan, choice->rival_schema_id, request);
+    return true;
 }
 
 static int compare_specs(const void *a, const void *b, void *unused)
@@ -141,12 +165,15 @@ Scan *scan_new(const Metadata *metadata, const json_t *request, ScanClient clien
     g_autoptr(Scan) scan = g_new0(Scan, 1);
     g_autoptr(json_t) last = NULL;
     json_t *selected = NULL;
+    size_t index;
+    json_t *name;
 
     scan->metadata = metadata_ref(metadata);
     scan->history = layout_history_new(metadata_head(metadata));
     scan->client = client;
     scan->choice.snapshot_id = choice ? choice->snapshot_id : current_snapshot_id(scan);
     scan->snapshots = json_array();
+    scan->selected = json_object();
     scan->given_filter =
         is_given(request, "filter") ? json_incref(json_object_get(request, "filter")) : json_true();
     scan->projections = g_tree_new_full(compare_specs, NULL, NULL, (GDestroyNotify)expr_free);
@@ -156,9 +183,10 @@ Scan *scan_new(const Metadata *metadata, const json_t *request, ScanClient clien
     if (!member_strings(request, "select", OPTIONAL, &selected, error) ||
         !member_int64(request, "min-rows-requested", OPTIONAL, &(int64_t){ 0 }, error))
         return NULL;
-    scan->selected = json_incref(selected);
+    json_array_foreach (selected, index, name)
+        json_object_set_new(scan->selected, json_string_value(name), json_true());
     if (!choose_snapshots(scan, request, &last, error) ||
-        !(choice ? keep_schema(scan, choice->schema_id, request, error)
+        !(choice ? keep_schema(scan, choice, request, error)
                  : choose_schema(scan, request, last, error)))
         return NULL;
     return g_steal_pointer(&scan);
@@ -180,13 +208,8 @@ void scan_free(Scan *scan)
 bool scan_selects(const Scan *scan, int32_t column_id)
 {
     const SchemaField *column = schema_field(scan->schema, column_id);
-    size_t index;
-    json_t *name;
 
-    json_array_foreach (scan->selected, index, name)
-        if (column && g_str_equal(json_string_value(name), column->path))
-            return true;
-    return false;
+    return column && json_object_get(scan->selected, column->path);
 }
 
 static const Expr *projection(Scan *scan, const Spec *spec)

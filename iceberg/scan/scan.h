@@ -10,6 +10,7 @@
 typedef struct {
     int64_t snapshot_id; /* the only one, or the last of a range; NO_SNAPSHOT_ID if there is none */
     int64_t schema_id;
+    int64_t rival_schema_id; /* another that the filter may be meant for, else the same one */
 } ScanChoice;
 
 typedef struct {
@@ -20,7 +21,7 @@ typedef struct {
     bool incremental;
     json_t *snapshots; /* those whose manifests are read, newest first */
     const Schema *schema;
-    json_t *selected; /* the request's `select`, or NULL */
+    json_t *selected; /* its keys are the names in the request's `select` */
     json_t *given_filter;
     Expr *filter;
     GTree *projections;    /* a Spec to the filter on its partitions */

@@ -8,11 +8,19 @@
 #define FILE_BYTES 300
 #define NUMBER_BYTES 16
 
+/*
+ * A page ends at about this size, which some 10,000 files reach when nothing else is sent. Each
+ * page indexes all deletes anew, so it grows with them, or a plan's time would be their square.
+ */
+#define PAGE_BYTES ((size_t)4 * 1024 * 1024)
+#define PAGE_BYTES_PER_DELETE 64
+
 struct TaskPage {
     const Scan *scan;
     json_t *residual;
     size_t residual_bytes;
     size_t bytes;
+    size_t max_bytes;
     json_t *tasks;
     json_t *deletes;
     GHashTable *references; /* a PlacedFile to its position in `deletes`, as JSON */
@@ -25,7 +33,7 @@ const char *file_content_name(FileContent content)
     return names[content];
 }
 
-TaskPage *task_page_new(const Scan *scan)
+TaskPage *task_page_new(const Scan *scan, size_t delete_files)
 {
     TaskPage *page = g_new0(TaskPage, 1);
     json_t *residual = scan->whole_files ? json_true() : scan->given_filter;
@@ -34,6 +42,7 @@ TaskPage *task_page_new(const Scan *scan)
     page->scan = scan;
     page->residual = residual;
     page->residual_bytes = strlen(text);
+    page->max_bytes = MAX(PAGE_BYTES, delete_files * PAGE_BYTES_PER_DELETE);
     page->tasks = json_array();
     page->deletes = json_array();
     page->references = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)json_decref);
@@ -50,7 +59,7 @@ void task_page_free(TaskPage *page)
 
 bool task_page_is_full(const TaskPage *page)
 {
-    return page->bytes >= TASK_PAGE_BYTES;
+    return page->bytes >= page->max_bytes;
 }
 
 /*

@@ -3,13 +3,10 @@
 
 #include "iceberg/scan/scan.h"
 
-/* A page ends at about this size, which some 10,000 files reach when nothing else is sent. */
-#define TASK_PAGE_BYTES (4 * 1024 * 1024)
-
 typedef struct TaskPage TaskPage;
 
-/* It borrows `scan`. */
-TaskPage *task_page_new(const Scan *scan);
+/* It borrows `scan`. `delete_files` is how many were gone through to make the index of deletes. */
+TaskPage *task_page_new(const Scan *scan, size_t delete_files);
 void task_page_free(TaskPage *page);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TaskPage, task_page_free)
 

@@ -5,11 +5,46 @@
 /* The catalog that holds the transforms, as functions. */
 #define ICEBERG_FUNCTIONS "iceberg_functions"
 
-static bool folds_to(const char *name, const char *folded)
+Columns columns_of(const Schema *schema, bool case_sensitive)
 {
-    g_autofree char *own = g_utf8_casefold(name, -1);
+    return (Columns){ schema, case_sensitive ? NULL : json_object() };
+}
 
-    return g_str_equal(own, folded);
+void columns_clear(Columns *columns)
+{
+    json_decref(columns->folded);
+}
+
+static void add_folded(json_t *folded, const char *name, int32_t id)
+{
+    g_autofree char *key = g_utf8_casefold(name, -1);
+    json_t *ids = json_object_get(folded, key);
+
+    if (!ids)
+        json_object_set_new(folded, key, json_pack("[i]", id));
+    else if (json_integer_value(json_array_get(ids, 0)) != id)
+        json_array_append_new(ids, json_integer(id));
+}
+
+/* The ids of the columns that have this name in any case, or NULL. */
+static const json_t *ids_named_like(const Columns *columns, const char *name)
+{
+    const GPtrArray *all = schema_fields(columns->schema);
+    bool is_filled = json_object_size(columns->folded) > 0;
+    g_autofree char *key = g_utf8_casefold(name, -1);
+
+    for (guint i = 0; !is_filled && i < all->len; i++) {
+        const SchemaField *column = all->pdata[i];
+
+        add_folded(columns->folded, column->path, column->id);
+        add_folded(columns->folded, column->short_path, column->id);
+    }
+    return json_object_get(columns->folded, key);
+}
+
+static const SchemaField *column_at(const Columns *columns, const json_t *ids, size_t index)
+{
+    return schema_field(columns->schema, (int32_t)json_integer_value(json_array_get(ids, index)));
 }
 
 const SchemaField *columns_find(const Columns *columns, const char *name, GError **error)
@@ -18,21 +53,14 @@ const SchemaField *columns_find(const Columns *columns, const char *name, GError
     if (found)
         return found;
 
-    const GPtrArray *all = schema_fields(columns->schema);
-    g_autofree char *folded = g_utf8_casefold(name, -1);
-    for (guint i = 0; i < all->len && !columns->case_sensitive; i++) {
-        const SchemaField *column = all->pdata[i];
-
-        if (!folds_to(column->path, folded) && !folds_to(column->short_path, folded))
-            continue;
-        if (found)
-            return fail_null(error, ERR_VALIDATION, "Field '%s' could be '%s' or '%s'", name,
-                             found->path, column->path);
-        found = column;
-    }
-    if (!found)
-        fail(error, ERR_VALIDATION, "Cannot find field '%s' in the table's schema", name);
-    return found;
+    const json_t *ids = columns->folded ? ids_named_like(columns, name) : NULL;
+    if (!ids)
+        return fail_null(error, ERR_VALIDATION, "Cannot find field '%s' in the table's schema",
+                         name);
+    if (json_array_size(ids) > 1)
+        return fail_null(error, ERR_VALIDATION, "Field '%s' could be '%s' or '%s'", name,
+                         column_at(columns, ids, 0)->path, column_at(columns, ids, 1)->path);
+    return column_at(columns, ids, 0);
 }
 
 bool column_is_never_null(const SchemaField *column)

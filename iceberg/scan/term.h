@@ -7,8 +7,12 @@
 /* The columns that a filter may name. */
 typedef struct {
     const Schema *schema;
-    bool case_sensitive;
+    json_t *folded; /* casefolded names to lists of ids, once needed; NULL if case matters */
 } Columns;
+
+Columns columns_of(const Schema *schema, bool case_sensitive);
+void columns_clear(Columns *columns);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Columns, columns_clear)
 
 /* An unknown or ambiguous name is ERR_VALIDATION. */
 const SchemaField *columns_find(const Columns *columns, const char *name, GError **error);

@@ -1,7 +1,9 @@
 """The specification's four routes."""
 
+import io
 import json
 
+import fastavro
 import pytest
 
 from tests.support.admin import Admin
@@ -10,6 +12,7 @@ from tests.support.metrics import Metrics
 from tests.support.plans import files_in, pages_of
 from tests.support.synthetic import (
     ENTRY,
+    LISTED,
     SCHEMA,
     SPEC,
     avro,
@@ -155,6 +158,59 @@ def test_a_filter_names_the_columns_of_the_schema_that_its_client_means(root, na
     # Spark reads the snapshot that it last saw, by the names that the table has now.
     commit_days(root, table, days=1, shards=1)
     assert (count("buyer", JAVA), count("id", JAVA)) == (0, 3)
+
+
+def test_a_name_that_java_may_mean_two_columns_by_keeps_the_files_of_both(root, name):
+    table = create_events(root, "ns", name)
+    snapshot = commit_days(root, table, days=2, shards=3)["snapshot-id"]
+    old = [f | {"name": "old"} if f["name"] == "customer" else f for f in SCHEMA["fields"]]
+    evolve(root, table, [*old, {"id": 7, "name": "customer", "type": "long", "required": False}])
+    commit_days(root, table, days=1, shards=1)
+
+    # The old column is never null, and the new one always is.
+    request = {"snapshot-id": snapshot, "use-snapshot-schema": True}
+    null = request | {"filter": {"type": "is-null", "term": "customer"}}
+    same = request | {"filter": {"type": "lt", "term": "id", "value": 5}}
+    for body, headers, count in [(null, JAVA, 6), (null, {}, 0), (same, JAVA, 1)]:
+        plan = root.ok("POST", table + "/plan", body, headers=headers)
+        again = root.ok("GET", f"{table}/plan/{plan['plan-id']}", headers=headers)
+        assert len(plan["file-scan-tasks"]) == len(again["file-scan-tasks"]) == count
+
+
+def test_a_name_in_another_case_must_fit_only_one_column(root, name):
+    table = create_events(root, "ns", name)
+    commit_days(root, table, days=1, shards=3)
+    evolve(root, table, [*SCHEMA["fields"], SCHEMA["fields"][0] | {"id": 7, "name": "ID"}])
+
+    def request(column: str) -> dict:
+        return {"filter": {"type": "eq", "term": column, "value": 1500}, "case-sensitive": False}
+
+    assert kept(root, table, request("CUSTOMER")) == kept(root, table, request("id")) == {(0, 1)}
+    assert "'id' or 'ID'" in root.refused(400, "POST", table + "/plan", request("Id"))["message"]
+
+
+def test_a_list_keeps_the_files_whose_bounds_hold_one_of_its_values(root, events):
+    for values in ([-1, 999, 3000, 9000], [-2, -1], [5000, 6000], range(1001, 2001, 7), [0, 4999]):
+        request = {"filter": {"type": "in", "term": "customer", "values": list(values)}}
+        shards = {shard for _, shard in kept(root, events, request)}
+        assert shards == {value // 1000 for value in values} & set(range(5))
+
+
+def test_pages_grow_with_the_deletes_that_each_must_index(root, name):
+    table = create_events(root, "ns", name)
+    listing = local_path(commit_days(root, table, days=1, shards=120)["manifest-list"])
+    (data,) = fastavro.reader(io.BytesIO(listing.read_bytes()))
+    deletes = entry("file:///t", 9, 0)
+    deletes["data_file"] |= {k: [] for k, v in deletes["data_file"].items() if isinstance(v, list)}
+    deletes["data_file"]["content"] = 1
+    path = data["manifest_path"] + ".deletes"
+    write_local(path, avro(ENTRY, [deletes] * 80_000))
+    listed = data | {"manifest_path": path, "content": 1, "added_files_count": 80_000}
+    listed["manifest_length"] = local_path(path).stat().st_size
+    listing.write_bytes(avro(LISTED, [data, listed]))
+
+    (page,) = pages_of(root, table, {"filter": LONG_FILTER})
+    assert len(page["file-scan-tasks"]) == 120
 
 
 def test_a_plan_whose_schema_was_removed_is_out_of_date(root, name):
