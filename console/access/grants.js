@@ -23,11 +23,13 @@ const PRIVILEGES = [
   ["TABLE_DROP", "drop tables", [...ABOVE, "table"]],
   ["VIEW_READ_PROPERTIES", "use views", [...ABOVE, "view"]],
   ["VIEW_FULL_METADATA", "create, replace and drop views", [...ABOVE, "view"]],
+  ["POLICY_READ", "see policies", [...ABOVE, "policy"]],
+  ["POLICY_FULL_METADATA", "create, change and drop policies", [...ABOVE, "policy"]],
   ["NAMESPACE_READ_PROPERTIES", "list and see namespaces", ABOVE],
   ["NAMESPACE_FULL_METADATA", "create and drop namespaces", ABOVE],
   ["CATALOG_MANAGE_METADATA", "everything but rows and grants", ABOVE],
   ["CATALOG_MANAGE_CONTENT", "everything but grants", ABOVE],
-  ["CATALOG_MANAGE_ACCESS", "manage grants", [...ABOVE, "table", "view"]],
+  ["CATALOG_MANAGE_ACCESS", "manage grants", [...ABOVE, "table", "view", "policy"]],
 ];
 
 /** @param {Grant} grant */
@@ -46,7 +48,7 @@ function privilegeFields(type) {
   const typed = field("Its name", {
     name: "privilege",
     required: true,
-    placeholder: "POLICY_READ",
+    placeholder: "As in TABLE_ADD_SNAPSHOT",
   });
   /** @param {{target: HTMLSelectElement}} event */
   const onchange = ({ target }) => fill(other, !target.value && typed);
@@ -76,6 +78,7 @@ function askToGrant(path) {
     ["namespace", "A namespace, and all in it"],
     ["table", "One table"],
     ["view", "One view"],
+    ["policy", "One policy"],
   ]);
   ask({
     title: "Grant a privilege",

@@ -14,7 +14,7 @@ from tests.console.browser import (
     submit_credential,
 )
 from tests.support.admin import Admin, unique
-from tests.support.tables import create_namespace, create_table
+from tests.support.tables import create_namespace, create_table, create_view
 
 
 def test_an_administrator_lets_a_new_principal_read_one_table(page, server, file_root):
@@ -83,15 +83,40 @@ def test_a_grant_tells_a_dot_in_a_name_from_one_between_levels(page, server, api
     dialog.get_by_label("On", exact=True).select_option("namespace")
     dialog.get_by_label("Namespace", exact=True).fill(f'"{namespace}.eu"')
     dialog.get_by_label("Privilege", exact=True).select_option(label="Another…")
-    dialog.get_by_label("Its name").fill("POLICY_READ")
+    dialog.get_by_label("Its name").fill("POLICY_LIST")
     press(dialog, "Grant")
 
     expect(card(page, "Grants")).to_contain_text(f'namespace "{namespace}.eu"')
     assert Admin(api).ok("GET", "catalogs", "default", "catalog-roles", role, "grants") == {
         "grants": [
-            {"type": "namespace", "namespace": [f"{namespace}.eu"], "privilege": "POLICY_READ"}
+            {"type": "namespace", "namespace": [f"{namespace}.eu"], "privilege": "POLICY_LIST"}
         ]
     }
+
+
+def test_every_privilege_that_the_form_offers_can_be_granted(page, server, api, namespace):
+    create_table(api, namespace, "t")
+    create_view(api, namespace, "v")
+    policy = {"name": "p", "type": "system.snapshot-expiry", "content": '{"enable": true}'}
+    api.ok("POST", f"/api/catalog/polaris/v1/default/namespaces/{namespace}/policies", policy)
+    admin = Admin(api)
+    role = admin.create_user().name
+    targets = {
+        "catalog": {},
+        "namespace": {"namespace": namespace},
+        "table": {"namespace": namespace, "table": "t"},
+        "view": {"namespace": namespace, "view": "v"},
+        "policy": {"namespace": namespace, "policy": "p"},
+    }
+
+    sign_in(page, server, f"catalogs/default/roles/{role}")
+    press(page, "Grant")
+    for kind, target in targets.items():
+        page.get_by_label("On", exact=True).select_option(kind)
+        options = page.get_by_label("Privilege", exact=True).locator("option").all_inner_texts()
+        assert len(options) > 1 and options.pop() == "Another…"
+        for option in options:
+            admin.grant("default", role, option.split(":")[0], **target)
 
 
 def test_an_administrator_takes_access_away(page, server, api):
