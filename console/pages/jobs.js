@@ -26,7 +26,7 @@ export function progressText({ progress, state }) {
 }
 
 /** @param {Job} job */
-function outcome(job) {
+export function outcomeText(job) {
   const { snapshots, found, freed, apply } = job;
   const lines = [
     job.progress && progressText(job),
@@ -35,7 +35,7 @@ function outcome(job) {
     job.state === "waiting" && job["due-ms"] && `Deletes ${fromNow(job["due-ms"])}`,
     job.note,
   ];
-  return [lines.filter(Boolean).join(" · "), job.error && h("div.bad-text", job.error)];
+  return lines.filter(Boolean).join(" · ");
 }
 
 /** @type {(catalog: string, path: string) => Promise<Child>} */
@@ -62,7 +62,7 @@ export async function jobList(catalog, path) {
         ],
         ["Table", table],
         ["State", (job) => badge(sentence(job.state), TONES[job.state]), "tight"],
-        ["Outcome", outcome],
+        ["Outcome", (job) => [outcomeText(job), job.error && h("div.bad-text", job.error)]],
         ["By", (job) => job.principal ?? (job.policy ? `Policy ${job.policy}` : "")],
         ["Asked", (job) => when(job["created-ms"]), "tight"],
       ])

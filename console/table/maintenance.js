@@ -3,7 +3,7 @@
 import { get, send } from "../api/http.js";
 import { kochabPath, tablePath } from "../api/paths.js";
 import { refresh } from "../app/links.js";
-import { amountText, progressText } from "../pages/jobs.js";
+import { amountText, outcomeText, progressText } from "../pages/jobs.js";
 import { askAfterPreview } from "../ui/dialog.js";
 import { fill, h } from "../ui/dom.js";
 import { field } from "../ui/form.js";
@@ -17,6 +17,9 @@ import { button } from "../ui/widgets.js";
 
 const POLL_MS = 300;
 
+/** @param {Job} job */
+const isActive = ({ state }) => state === "queued" || state === "running";
+
 /**
  * Runs a job, with its progress in `slot`. If the dialog closes, the job goes on unwatched.
  * @type {(table: Leaf, kind: string, request: object, slot: HTMLElement) => Promise<Job>}
@@ -24,7 +27,7 @@ const POLL_MS = 300;
 async function runJob(table, kind, request, slot) {
   /** @type {Job} */
   let job = await send("POST", tablePath(table, kind), request);
-  while (slot.isConnected && ["queued", "running"].includes(job.state)) {
+  while (slot.isConnected && isActive(job)) {
     fill(slot, waiting(job.error ?? progressText(job)));
     await new Promise((resolve) => setTimeout(resolve, POLL_MS));
     job = await get(kochabPath(table.catalog, "jobs", job.id));
@@ -60,8 +63,8 @@ const effectOf = ({ snapshots, refs, found }) => JSON.stringify([snapshots, refs
 async function previewOf(run, slot) {
   const shown = await run(false);
   const apply = async () => {
-    const { state, freed } = await run(true);
-    toast(state === "done" && freed ? `Freed ${amountText(freed)}` : "The job is under way");
+    const job = await run(true);
+    toast(isActive(job) ? "The job is under way" : outcomeText(job));
     refresh();
   };
   const applyUnlessChanged = async () => {
@@ -97,12 +100,12 @@ function askToExpire(table) {
   askToRun(table, "expire", "Expire snapshots", [
     h(
       "p",
-      "You can no longer roll back to an expired snapshot. Left empty, the table’s own settings apply.",
+      "You cannot roll back to an expired snapshot. An empty field takes the table’s own setting.",
     ),
     h(
       "div.columns",
       field("Older than", { name: "age", placeholder: "As in 7d or 12h" }),
-      field("Keep at least", { name: "keep", type: "number", min: 1 }),
+      field("Keep at least", { name: "keep", type: "number", min: 1, placeholder: "Snapshots" }),
     ),
   ]);
 }

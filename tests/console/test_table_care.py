@@ -136,6 +136,7 @@ def test_maintenance_deletes_only_after_its_preview(page, server, namespace, ord
     expect(dialog).to_contain_text("Snapshots to expire3")
     assert len(orders.refresh().snapshots()) == 4
     press(dialog, "Expire snapshots")
+    expect(page.get_by_role("status").filter(has_text="3 snapshots expired")).to_be_visible()
     expect(card(page, "Jobs")).to_contain_text("3 snapshots expired")
     expect(card(page, "Jobs")).to_contain_text("Deletes in")
     assert len(orders.refresh().snapshots()) == 1
