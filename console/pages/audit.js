@@ -11,10 +11,15 @@ import { card, heading } from "../ui/layout.js";
 import { empty, failure } from "../ui/states.js";
 import { badge, link, when } from "../ui/widgets.js";
 
+/** @import { Batch, Column } from "../ui/grid.js" */
+
 /** @type {Record<AuditEvent["kind"], Tone>} */
 const TONES = { change: "accent", credential: "neutral", refusal: "bad" };
 
-/** @type {import("../ui/grid.js").Column<AuditEvent>[]} */
+/** @type {Column<AuditEvent>} */
+const CATALOG = ["Catalog", (event) => event.catalog, "tight"];
+
+/** @type {Column<AuditEvent>[]} */
 const COLUMNS = [
   ["Time", time, "tight"],
   ["Principal", (event) => event.principal ?? "–"],
@@ -34,13 +39,12 @@ function operation(event) {
 }
 
 /** @param {AuditEvent} event */
-const objectName = (event) => (event.namespace ? dotted(event) : (event.name ?? event.catalog));
-
-/** @param {AuditEvent} event */
 function object(event) {
   const snapshots = (event["snapshot-ids"] ?? []).map((id) => `snapshot ${id}`);
   const notes = [...snapshots, event.detail].filter(Boolean).join(", ");
-  return [objectName(event), notes && h("small.clipped", { title: notes }, notes)];
+  const brief = notes.replace(/\S+\/(?=[^\s/]+\.metadata\.json)/, "");
+  const name = event.namespace ? dotted(event) : (event.name ?? event.catalog);
+  return [name, notes && h("small.clipped", { title: notes }, brief)];
 }
 
 /** @param {Record<string, string>} query */
@@ -70,7 +74,7 @@ function filters(query) {
 
 /** @type {(scope: Query, query: Record<string, string>) => Promise<Child>} */
 export async function auditTrail(scope, query) {
-  /** @type {(before?: string) => Promise<import("../ui/grid.js").Batch<AuditEvent>>} */
+  /** @type {(before?: string) => Promise<Batch<AuditEvent>>} */
   const fetchPage = async (before) => {
     const answer = await get(kochabPath("audit"), { ...query, ...scope, before, limit: 50 });
     return { items: answer.events, next: answer.more ? String(answer.cursor) : null };
@@ -78,7 +82,7 @@ export async function auditTrail(scope, query) {
   const first = await fetchPage();
   const body =
     first.items.length || first.next
-      ? pagedGrid(first, fetchPage, COLUMNS)
+      ? pagedGrid(first, fetchPage, scope.catalog ? COLUMNS : [...COLUMNS, CATALOG])
       : empty("audit", "No events", h("p", "Nothing in the trail fits these filters."));
   return [filters(query), h("div.card", body)];
 }
@@ -92,8 +96,8 @@ export async function recentChanges() {
 
   const rows = grid(events, [
     ["Operation", operation],
-    ["Object", objectName],
-    ["Catalog", (event) => event.catalog],
+    ["Object", object, "wide"],
+    CATALOG,
     ["Principal", (event) => event.principal],
     ["When", (event) => when(event["timestamp-ms"]), "tight"],
   ]);
