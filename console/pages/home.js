@@ -4,12 +4,12 @@ import { send } from "../api/http.js";
 import { ownCatalogs } from "../api/listing.js";
 import { catalogUri, managementPath } from "../api/paths.js";
 import { href, refresh } from "../app/links.js";
-import { ask } from "../ui/dialog.js";
+import { ask, inform } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
 import { checkbox, field } from "../ui/form.js";
 import { icon } from "../ui/icons.js";
 import { card, facts, heading } from "../ui/layout.js";
-import { empty, later } from "../ui/states.js";
+import { empty, later, messageOf } from "../ui/states.js";
 import { toast } from "../ui/toast.js";
 import { copyable, primaryButton } from "../ui/widgets.js";
 import { recentChanges } from "./audit.js";
@@ -27,11 +27,15 @@ async function create(values) {
   const properties = { "default-base-location": location };
   const catalog = { name, type: "INTERNAL", properties, storageConfigInfo: storageOf(values) };
   await send("POST", managementPath("catalogs"), { catalog });
+  toast(`Created catalog ${name}`);
   if (values.content) {
     const grants = managementPath("catalogs", name, "catalog-roles", "catalog_admin", "grants");
-    await send("PUT", grants, { grant: { type: "catalog", privilege: "CATALOG_MANAGE_CONTENT" } });
+    const grant = { type: "catalog", privilege: "CATALOG_MANAGE_CONTENT" };
+    // The catalog exists by now, so the form must not offer to create it again.
+    await send("PUT", grants, { grant }).catch((error) =>
+      inform("The catalog was created without its grant", h("p", messageOf(error))),
+    );
   }
-  toast(`Created catalog ${name}`);
   refresh(href("catalogs", name));
 }
 
