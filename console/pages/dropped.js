@@ -15,14 +15,14 @@ import { badge, button, when } from "../ui/widgets.js";
 
 /** @param {Undrop} plan */
 function summaryOf(plan) {
-  const elsewhere = plan["files-elsewhere"];
+  const { "files-checked": checked, "files-elsewhere": elsewhere } = plan;
   const grants = plan.grants?.map(({ role, privilege }) => h("div", `${privilege} to ${role}`));
   return facts([
     ["Comes back as", dotted(plan.identifier)],
     ["Namespace", plan["creates-namespace"] && "Will be created again"],
     ["Rows", plan.snapshot && count(plan.snapshot["total-records"])],
     ["History", counted(plan["snapshot-count"], "snapshot")],
-    ["Files", `${count(plan["files-checked"])} checked, and none is missing`],
+    ["Files", checked > 0 && `${count(checked)} checked, and none is missing`],
     ["Not checked", elsewhere > 0 && `${counted(elsewhere, "file")} outside its folders`],
     ["Its own grants", grants && (grants.length ? grants : "None")],
   ]);

@@ -4,13 +4,36 @@ import { get, hasStatus, ifAllowed } from "../api/http.js";
 import { namespaceSegments, polarisPath } from "../api/paths.js";
 import { h } from "../ui/dom.js";
 import { pager } from "../ui/grid.js";
-import { card, propertyList } from "../ui/layout.js";
+import { card, facts } from "../ui/layout.js";
 import { disclosure } from "../ui/states.js";
+import { copyable } from "../ui/widgets.js";
 
 const SWITCHED_OFF = 406;
 
-/** @type {(place: Place, title: string, collection: string) => Promise<Child>} */
-async function listCard(place, title, collection) {
+/** @param {{table: GenericTable}} loaded */
+function genericTableFacts({ table }) {
+  const properties = Object.entries(table.properties ?? {}).map(([key, value]) =>
+    h("div", h("code", `${key} = ${value}`)),
+  );
+  return facts([
+    ["Format", table.format],
+    ["Description", table.doc],
+    ["Location", table["base-location"] && copyable(table["base-location"])],
+    ["Properties", properties.length > 0 && properties],
+  ]);
+}
+
+/** @param {{policy: Policy}} loaded */
+const policyFacts = ({ policy }) =>
+  facts([
+    ["Type", policy["policy-type"]],
+    ["Description", policy.description],
+    ["Version", policy.version],
+    ["Content", policy.content && h("code", policy.content)],
+  ]);
+
+/** @type {(place: Place, title: string, collection: string, show: (loaded: any) => Child) => Promise<Child>} */
+async function listCard(place, title, collection, show) {
   const segments = [...namespaceSegments(place), collection];
   /** @type {(pageToken?: string) => Promise<import("../ui/grid.js").Batch<{name: string}>>} */
   const fetchPage = async (pageToken) => {
@@ -19,14 +42,7 @@ async function listCard(place, title, collection) {
   };
   /** @param {{name: string}} item */
   const row = ({ name }) =>
-    disclosure(h("span", name), async () => {
-      const { table, policy } = await get(polarisPath(...segments, name));
-      const { properties, ...members } = table ?? policy;
-      return [
-        propertyList(members),
-        Object.keys(properties ?? {}).length > 0 && propertyList(properties),
-      ];
-    });
+    disclosure(h("strong", name), () => get(polarisPath(...segments, name)).then(show));
 
   const first = await ifAllowed(fetchPage()).catch((error) =>
     hasStatus(error, SWITCHED_OFF) ? null : Promise.reject(error),
@@ -39,6 +55,6 @@ async function listCard(place, title, collection) {
 /** @param {Place} place */
 export const polarisObjects = (place) =>
   Promise.all([
-    listCard(place, "Generic tables", "generic-tables"),
-    listCard(place, "Policies", "policies"),
+    listCard(place, "Generic tables", "generic-tables", genericTableFacts),
+    listCard(place, "Policies", "policies", policyFacts),
   ]);

@@ -23,7 +23,7 @@ export function schemaGrid(schema) {
   return grid(flatten(schema.fields), [
     ["Column", name],
     ["Type", (column) => h("code.type", column.type)],
-    ["Nulls", (column) => (column.required ? "Required" : h("span.muted", "Optional"))],
+    ["Nulls", (column) => (column.required ? "Not allowed" : h("span.muted", "Allowed"))],
     ["Description", (column) => column.doc],
     ["ID", (column) => h("span.muted", column.id), "number"],
   ]);

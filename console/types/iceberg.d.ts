@@ -77,3 +77,17 @@ interface Grant {
   viewName?: string;
   policyName?: string;
 }
+
+interface GenericTable {
+  format: string;
+  doc?: string;
+  "base-location"?: string;
+  properties?: Properties;
+}
+
+interface Policy {
+  "policy-type": string;
+  description?: string;
+  version: number;
+  content?: string;
+}
