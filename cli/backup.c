@@ -10,6 +10,7 @@
 #include "cli/command.h"
 #include "cli/database.h"
 #include "cli/output.h"
+#include "maintenance/restore.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 
@@ -81,7 +82,7 @@ bool command_backup(int argc, char **argv, GError **error)
     if (!database_command_read(&command, "FILE",
                                "Copies the database, as of one moment, even while it is served. "
                                "Table files are not included.",
-                               argc, argv, error) ||
+                               NULL, argc, argv, error) ||
         !check_replaceable(command.operands[0], error))
         return false;
 
@@ -97,8 +98,8 @@ bool command_restore(int argc, char **argv, GError **error)
 {
     g_auto(DatabaseCommand) command = { 0 };
     if (!database_command_read(&command, "FILE",
-                               "Loads a backup into an empty database of either kind.", argc, argv,
-                               error))
+                               "Loads a backup into an empty database of either kind.", NULL, argc,
+                               argv, error))
         return false;
 
     g_autoptr(FILE) in = fopen(command.operands[0], "re");
@@ -107,12 +108,23 @@ bool command_restore(int argc, char **argv, GError **error)
     if (!db_backup_verify(in, error))
         return false;
 
-    g_autoptr(Db) db = database_open(command.data_dir, command.url, DB_OPEN_AND_MIGRATE, error);
-    int64_t rows = 0;
-    if (!db || !db_restore(db, in, &rows, error))
+    g_autoptr(Db) db = database_open(command.data_dir, command.url, DB_OPEN_TO_RESTORE, error);
+    Restored restored;
+    int64_t called_off = 0;
+    if (!db || !restore_backup(db, in, &restored, &called_off, error))
         return false;
-    report(&command, "Restored", "from", rows);
+
+    g_autofree char *made = time_format(restored.made_ms);
+    report(&command, "Restored", "from", restored.rows);
     if (!command.json)
-        print_line(stdout, "Credentials are as they were. Run \"kochab check\" before serving.");
+        print_line(stdout,
+                   "Tables, grants and credentials are as they were at %s. Run \"kochab check\" "
+                   "before serving.",
+                   made);
+    if (called_off > 0)
+        print_line(command.json ? stderr : stdout,
+                   "Called off %" PRId64 " of its jobs, whose files may be in use by now. "
+                   "\"kochab jobs\" lists them.",
+                   called_off);
     return true;
 }

@@ -49,12 +49,18 @@ static void take(const Finding *finding, void *data)
 
 bool command_check(int argc, char **argv, GError **error)
 {
+    g_auto(GStrv) file_roots = NULL;
+    const GOptionEntry flags[] = {
+        { "file-root", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &file_roots,
+          "As the server has it; repeatable", "DIR" },
+        { 0 },
+    };
     g_auto(DatabaseCommand) command = { 0 };
     if (!database_command_read(&command, NULL,
                                "Verifies the database, each catalog's storage and vending, and the "
                                "file that each table points at.\nRun it as the server's user, with "
                                "the server's AWS_* variables.",
-                               argc, argv, error))
+                               flags, argc, argv, error))
         return false;
 
     g_autoptr(json_t) found = command.json ? json_array() : NULL;
@@ -64,7 +70,7 @@ bool command_check(int argc, char **argv, GError **error)
     if (error_is(*error, ERR_USAGE))
         return false;
     if (db)
-        check_all(db, &findings);
+        check_all(db, file_roots, &findings);
     else
         check_report_database(&findings, *error);
     g_clear_error(error);

@@ -12,7 +12,7 @@ void database_command_clear(DatabaseCommand *command)
 }
 
 bool database_command_read(DatabaseCommand *command, const char *operand, const char *summary,
-                           int argc, char **argv, GError **error)
+                           const GOptionEntry *own, int argc, char **argv, GError **error)
 {
     g_autofree char *data_dir = NULL;
     const GOptionEntry flags[] = {
@@ -23,7 +23,7 @@ bool database_command_read(DatabaseCommand *command, const char *operand, const 
         { "json", 0, 0, G_OPTION_ARG_NONE, &command->json, "Print JSON" },
         { 0 },
     };
-    const Usage usage = { argv[0], operand, summary, { flags } };
+    const Usage usage = { argv[0], operand, summary, { flags, own } };
 
     command->operands = flags_parse(&usage, argc, argv, error);
     command->data_dir = data_dir_path(data_dir);
@@ -41,7 +41,7 @@ Db *database_open(const char *data_dir, const char *url, DbOpenMode mode, GError
     if (mode == DB_OPEN_AS_IT_IS && !g_file_test(path, G_FILE_TEST_EXISTS))
         return fail_null(error, ERR_NOT_FOUND,
                          "cannot find %s; give the server's --data-dir or --database", path);
-    if (mode == DB_OPEN_AND_MIGRATE &&
+    if (mode != DB_OPEN_AS_IT_IS &&
         !(data_dir_create(data_dir, error) && data_dir_create_database(data_dir, error)))
         return NULL;
     return db_open_sqlite(path, mode, error);

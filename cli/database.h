@@ -13,9 +13,9 @@ typedef struct {
 void database_command_clear(DatabaseCommand *command);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DatabaseCommand, database_command_clear)
 
-/* `operand` names the one operand that must be given, or is NULL if there is none. */
+/* `operand` names the one operand that must be given. It and the command's `own` may be NULL. */
 bool database_command_read(DatabaseCommand *command, const char *operand, const char *summary,
-                           int argc, char **argv, GError **error);
+                           const GOptionEntry *own, int argc, char **argv, GError **error);
 
 /* With no `url`, the database is SQLite in `data_dir`. */
 Db *database_open(const char *data_dir, const char *url, DbOpenMode mode, GError **error);

@@ -79,7 +79,7 @@ bool db_backup(Db *db, FILE *out, int64_t *rows, GError **error)
 {
     g_autoptr(DbConn) conn = db_connect(db, error);
     g_autoptr(DbRows) begun = conn ? db_query(conn, error, db_driver(conn)->begin_snapshot) : NULL;
-    g_autoptr(GPtrArray) tables = begun ? db_tables_read(conn, error) : NULL;
+    g_autoptr(GPtrArray) tables = begun ? db_tables_read(conn, db_schema_version(), error) : NULL;
     if (!tables)
         return false;
 

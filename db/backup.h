@@ -16,8 +16,17 @@
 /* Writes one moment's state, and delays no writer. Counts the rows in `*rows`. */
 bool db_backup(Db *db, FILE *out, int64_t *rows, GError **error);
 
-/* Reads the file from its start. ERR_CORRUPT unless it is a whole backup of this schema version. */
+/* Reads the file from its start. ERR_CORRUPT unless it is a whole backup, and no newer than we. */
 bool db_backup_verify(FILE *in, GError **error);
 
-/* Loads all of it or nothing, verifying as above. ERR_ALREADY_EXISTS if the database has a row. */
-bool db_restore(Db *db, FILE *in, int64_t *rows, GError **error);
+typedef struct {
+    int64_t made_ms; /* when the backup was taken */
+    int64_t rows;
+} Restored;
+
+/*
+ * In `txn`, makes the backup's schema, loads it while verifying as above, and migrates the result.
+ * ERR_ALREADY_EXISTS if the database has a row. `txn` has the structure lock, which keeps a server
+ * that starts now from setting up a realm of its own.
+ */
+bool db_restore(DbConn *txn, FILE *in, Restored *restored, GError **error);

@@ -48,8 +48,8 @@ static Db *db_open(const Driver *driver, const char *address, DbOpenMode mode, G
     pthread_cond_init(&db->turn_ended, NULL);
     metric_set(METRIC_POOL_LIMIT, POOL_SIZE);
 
-    bool ready =
-        mode == DB_OPEN_AS_IT_IS ? db_check_version(db, error) : db_migrate(db, driver, error);
+    bool ready = mode == DB_OPEN_TO_RESTORE ||
+                 (mode == DB_OPEN_AS_IT_IS ? db_check_version(db, error) : db_migrate(db, error));
     return ready ? g_steal_pointer(&db) : NULL;
 }
 

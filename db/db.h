@@ -19,6 +19,7 @@ typedef struct DbConn DbConn;
 typedef enum {
     DB_OPEN_AND_MIGRATE, /* makes the schema, or brings it up to date */
     DB_OPEN_AS_IT_IS,    /* fails unless it is up to date, and takes no lock */
+    DB_OPEN_TO_RESTORE,  /* leaves the schema to db_restore() */
 } DbOpenMode;
 
 Db *db_open_sqlite(const char *path, DbOpenMode mode, GError **error);

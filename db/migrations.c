@@ -205,12 +205,13 @@ int64_t db_schema_version(void)
     return G_N_ELEMENTS(migrations);
 }
 
-GStrv db_table_names(void)
+GStrv db_table_names(int64_t version)
 {
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();
     char name[64];
 
-    for (size_t step = 0; step < G_N_ELEMENTS(migrations); step++)
+    g_assert(version <= db_schema_version());
+    for (int64_t step = 0; step < version; step++)
         for (const char *const *sql = migrations[step]; *sql; sql++)
             if (sscanf(*sql, "CREATE TABLE %63[a-z0-9_]", name) == 1)
                 g_strv_builder_add(names, name);
@@ -233,24 +234,33 @@ static bool read_version(DbConn *txn, const Driver *driver, int64_t *version, GE
     return rows != NULL;
 }
 
-bool db_migrate(Db *db, const Driver *driver, GError **error)
+bool db_migrate_to(DbConn *txn, int64_t target, GError **error)
 {
     const int64_t newest = db_schema_version();
-    g_autoptr(DbConn) txn = db_begin(db, DB_LOCK_STRUCTURE, error);
     int64_t version = 0;
 
-    if (!txn || !read_version(txn, driver, &version, error))
+    if (!read_version(txn, db_driver(txn), &version, error))
         return false;
     if (version > newest || version < 0)
         return fail(error, ERR_DATABASE,
                     "The database has schema version %" PRId64 ", and this Kochab knows only up to "
                     "%" PRId64 "; run a newer Kochab",
                     version, newest);
-    for (; version < newest; version++) {
+    if (version > target)
+        return fail(error, ERR_ALREADY_EXISTS,
+                    "The database is past schema version %" PRId64 "; use a new one", target);
+    for (; version < target; version++) {
         queue_all(txn, migrations[version]);
         db_write(txn, "INSERT INTO schema_version VALUES ($1)", db_int(version + 1));
     }
-    return db_commit(txn, error);
+    return true;
+}
+
+bool db_migrate(Db *db, GError **error)
+{
+    g_autoptr(DbConn) txn = db_begin(db, DB_LOCK_STRUCTURE, error);
+
+    return txn && db_migrate_to(txn, db_schema_version(), error) && db_commit(txn, error);
 }
 
 bool db_check_version(Db *db, GError **error)

@@ -4,10 +4,13 @@
 #include "db/driver.h"
 
 /* Brings the schema up to date, under the structure lock. */
-bool db_migrate(Db *db, const Driver *driver, GError **error);
+bool db_migrate(Db *db, GError **error);
 
-/* A new list of the schema's tables, each after those that it refers to. */
-GStrv db_table_names(void);
+/* Brings it to version `target` in `txn`, which has that lock. It never goes back. */
+bool db_migrate_to(DbConn *txn, int64_t target, GError **error);
+
+/* A new list of the tables of that schema version, each after those that it refers to. */
+GStrv db_table_names(int64_t version);
 
 /* The schema version that this program needs, and whether the database has it. */
 int64_t db_schema_version(void);

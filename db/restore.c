@@ -12,26 +12,37 @@
 /* Queued writes are sent once they hold this much of the file. */
 #define BATCH_BYTES (256 * 1024)
 
-typedef bool LineVisitor(const char *line, void *data, GError **error);
+typedef struct {
+    DbConn *txn;
+    GPtrArray *tables;
+    guint begun; /* how many of them; rows go to the last of those */
+    GString *insert;
+    size_t queued_bytes;
+    Restored *restored;
+} Loader;
 
 static bool fail_damaged(GError **error, const char *why)
 {
     return fail(error, ERR_CORRUPT, "The backup is damaged: %s", why);
 }
 
-static bool check_heading(const char *line, GError **error)
+static json_t *parse_heading(const char *line, GError **error)
 {
     if (!g_str_has_prefix(line, BACKUP_MAGIC))
-        return fail(error, ERR_CORRUPT, "This is not a file from \"kochab backup\"");
+        return fail_null(error, ERR_CORRUPT, "This is not a file from \"kochab backup\"");
 
     g_autoptr(json_t) heading = json_parse(line, strlen(line), NULL);
-    if (!heading)
-        return fail_damaged(error, "its first line is not whole");
-    return json_get_int(heading, "schema-version") == db_schema_version() ||
-           fail(error, ERR_CORRUPT,
-                "The backup has schema version %" PRId64 ", and this Kochab has %" PRId64
-                "; restore it with the Kochab that made it",
-                json_get_int(heading, "schema-version"), db_schema_version());
+    int64_t version = json_get_int(heading, "schema-version");
+    if (version < 1)
+        fail_damaged(error, "its first line is not whole");
+    else if (version > db_schema_version())
+        fail(error, ERR_CORRUPT,
+             "The backup has schema version %" PRId64 ", and this Kochab knows only up to %" PRId64
+             "; restore it with a newer Kochab",
+             version, db_schema_version());
+    else
+        return g_steal_pointer(&heading);
+    return NULL;
 }
 
 static bool check_end(const char *line, GChecksum *checksum, FILE *in, GError **error)
@@ -43,48 +54,9 @@ static bool check_end(const char *line, GChecksum *checksum, FILE *in, GError **
            fail_damaged(error, "it does not match its checksum");
 }
 
-/* Gives `visit`, unless that is NULL, the lines between the first and the last. */
-static bool read_lines(FILE *in, LineVisitor *visit, void *data, GError **error)
-{
-    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
-    g_autofree char *line = g_malloc(BACKUP_MAX_LINE_BYTES);
-    if (fseek(in, 0, SEEK_SET) != 0)
-        return fail(error, ERR_IO, "A backup must be a regular file: %s", g_strerror(errno));
-
-    for (bool first = true; fgets(line, BACKUP_MAX_LINE_BYTES, in); first = false) {
-        if (first && !check_heading(line, error))
-            return false;
-        if (g_str_has_prefix(line, LAST_LINE_START))
-            return check_end(line, checksum, in, error);
-        if (!g_str_has_suffix(line, "\n"))
-            return fail_damaged(error, "it is cut short, or a line is not whole");
-        g_checksum_update(checksum, (const guchar *)line, -1);
-        if (!first && visit && !visit(line, data, error))
-            return false;
-    }
-    return ferror(in) ? fail(error, ERR_IO, "Cannot read the backup: %s", g_strerror(errno))
-                      : fail_damaged(error, "it is cut short");
-}
-
-bool db_backup_verify(FILE *in, GError **error)
-{
-    return read_lines(in, NULL, NULL, error);
-}
-
-typedef struct {
-    DbConn *txn;
-    const GPtrArray *tables;
-    guint begun; /* how many of them; rows go to the last of those */
-    GString *insert;
-    size_t queued_bytes;
-    int64_t rows;
-} Loader;
-
 static bool fail_other_schema(GError **error)
 {
-    return fail(error, ERR_CORRUPT,
-                "The backup's tables are not this database's; restore it with the Kochab that "
-                "made it");
+    return fail_damaged(error, "its tables are not those of its schema version");
 }
 
 static bool begin_table(Loader *loader, const json_t *heading, GError **error)
@@ -119,13 +91,12 @@ static bool insert_row(Loader *loader, const json_t *values, GError **error)
             return fail_other_schema(error);
     }
     db_write_with(loader->txn, loader->insert->str, params);
-    loader->rows++;
+    loader->restored->rows++;
     return true;
 }
 
-static bool load_line(const char *line, void *data, GError **error)
+static bool load_line(Loader *loader, const char *line, GError **error)
 {
-    Loader *loader = data;
     size_t length = strlen(line);
     g_autoptr(json_t) value = json_parse(line, length, NULL);
     if (!value)
@@ -152,6 +123,56 @@ static bool check_empty(DbConn *txn, const DbTable *table, GError **error)
                          "has started on it"));
 }
 
+static bool make_schema(Loader *loader, int64_t version, GError **error)
+{
+    if (!db_migrate_to(loader->txn, version, error))
+        return false;
+
+    loader->tables = db_tables_read(loader->txn, version, error);
+    for (guint i = 0; loader->tables && i < loader->tables->len; i++)
+        if (!check_empty(loader->txn, loader->tables->pdata[i], error))
+            return false;
+    return loader->tables != NULL;
+}
+
+static bool read_heading(Loader *loader, const char *line, GError **error)
+{
+    g_autoptr(json_t) heading = parse_heading(line, error);
+    if (!heading || !loader)
+        return heading != NULL;
+
+    *loader->restored = (Restored){ .made_ms = json_get_int(heading, "timestamp-ms") };
+    return make_schema(loader, json_get_int(heading, "schema-version"), error);
+}
+
+/* With no `loader` it only verifies. */
+static bool read_lines(FILE *in, Loader *loader, GError **error)
+{
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    g_autofree char *line = g_malloc(BACKUP_MAX_LINE_BYTES);
+    if (fseek(in, 0, SEEK_SET) != 0)
+        return fail(error, ERR_IO, "A backup must be a regular file: %s", g_strerror(errno));
+
+    for (bool first = true; fgets(line, BACKUP_MAX_LINE_BYTES, in); first = false) {
+        if (first && !read_heading(loader, line, error))
+            return false;
+        if (g_str_has_prefix(line, LAST_LINE_START))
+            return check_end(line, checksum, in, error);
+        if (!g_str_has_suffix(line, "\n"))
+            return fail_damaged(error, "it is cut short, or a line is not whole");
+        g_checksum_update(checksum, (const guchar *)line, -1);
+        if (!first && loader && !load_line(loader, line, error))
+            return false;
+    }
+    return ferror(in) ? fail(error, ERR_IO, "Cannot read the backup: %s", g_strerror(errno))
+                      : fail_damaged(error, "it is cut short");
+}
+
+bool db_backup_verify(FILE *in, GError **error)
+{
+    return read_lines(in, NULL, error);
+}
+
 static bool resume_serial(DbConn *txn, const DbTable *table, GError **error)
 {
     if (!table->has_serial_key || !db_driver(txn)->resume_serial)
@@ -165,26 +186,19 @@ static bool resume_serial(DbConn *txn, const DbTable *table, GError **error)
     return newest != NULL;
 }
 
-bool db_restore(Db *db, FILE *in, int64_t *rows, GError **error)
+bool db_restore(DbConn *txn, FILE *in, Restored *restored, GError **error)
 {
-    /* The lock keeps a server that starts now from setting up a realm of its own. */
-    g_autoptr(DbConn) txn = db_begin(db, DB_LOCK_STRUCTURE, error);
-    g_autoptr(GPtrArray) tables = txn ? db_tables_read(txn, error) : NULL;
-    if (!tables)
-        return false;
-    for (guint i = 0; i < tables->len; i++)
-        if (!check_empty(txn, tables->pdata[i], error))
-            return false;
-
     g_autoptr(GString) insert = g_string_new(NULL);
-    Loader loader = { .txn = txn, .tables = tables, .insert = insert };
-    if (!read_lines(in, load_line, &loader, error))
+    Loader loader = { .txn = txn, .insert = insert, .restored = restored };
+    bool loaded = read_lines(in, &loader, error);
+    g_autoptr(GPtrArray) tables = loader.tables;
+    if (!loaded)
         return false;
+
     if (loader.begun < tables->len)
         return fail_other_schema(error);
     for (guint i = 0; i < tables->len; i++)
         if (!resume_serial(txn, tables->pdata[i], error))
             return false;
-    *rows = loader.rows;
-    return db_commit(txn, error);
+    return db_migrate_to(txn, db_schema_version(), error);
 }

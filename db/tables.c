@@ -29,9 +29,9 @@ static DbTable *table_new(const char *name, const DbRows *columns)
     return table;
 }
 
-GPtrArray *db_tables_read(DbConn *conn, GError **error)
+GPtrArray *db_tables_read(DbConn *conn, int64_t version, GError **error)
 {
-    g_auto(GStrv) names = db_table_names();
+    g_auto(GStrv) names = db_table_names(version);
     g_autoptr(GPtrArray) tables = g_ptr_array_new_with_free_func(table_free);
 
     for (char **name = names; *name; name++) {

@@ -11,5 +11,8 @@ typedef struct {
     bool has_serial_key;
 } DbTable;
 
-/* A new array of DbTable, each after those that it refers to. A missing one is ERR_CORRUPT. */
-GPtrArray *db_tables_read(DbConn *conn, GError **error);
+/*
+ * A new array of DbTable, each after those that it refers to, for a database at this schema
+ * version. A missing one is ERR_CORRUPT.
+ */
+GPtrArray *db_tables_read(DbConn *conn, int64_t version, GError **error);

@@ -10,6 +10,7 @@ sources += files(
   'policies.c',
   'purge.c',
   'removal.c',
+  'restore.c',
   'strangers.c',
   'sweep.c',
   'workers.c',

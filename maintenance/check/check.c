@@ -1,5 +1,6 @@
 #include "maintenance/check/check.h"
 
+#include "catalog/bootstrap.h"
 #include "db/integrity.h"
 #include "maintenance/check/pointers.h"
 #include "maintenance/check/storage.h"
@@ -16,53 +17,96 @@ void check_report_database(const Findings *findings, const GError *error)
                                "the servers and run \"kochab restore\" into an empty one.");
 }
 
-/* Each catalog gets a service of its own, which reaches just that catalog's local folders. */
-static bool check_catalog(Db *db, Entity *catalog, const Findings *findings, GError **error)
-{
-    g_autoptr(LocalRoots) roots = local_roots_new();
-    g_autoptr(Service) service = service_new(&(ServiceSettings){ 0 }, db, roots);
-    g_autoptr(Warehouse) warehouse = warehouse_new(service, catalog, error);
-
-    return warehouse && (!check_storage(warehouse, roots, findings) ||
-                         check_pointers(warehouse, findings, error));
-}
-
-static DbRows *list_catalogs(Db *db, GError **error)
-{
-    g_autoptr(DbConn) conn = db_connect(db, error);
-    if (!conn)
-        return NULL;
-
-    return db_query(
-        conn, error,
-        "SELECT r.name, " ENTITY_COLUMNS(
-            "c") " FROM realm r JOIN entity c"
-                 " ON c.parent_id = r.id AND c.name_class = 'catalog' ORDER BY r.name, c.name");
-}
-
-void check_all(Db *db, const Findings *findings)
+static void allow_folder(LocalRoots *roots, const char *folder, const Findings *findings)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(DbRows) catalogs = db_check_integrity(db, &error) ? list_catalogs(db, &error) : NULL;
+
+    if (!local_roots_allow(roots, folder, &error))
+        finding_failed(findings, "storage", error,
+                       "Mount the folder, or put a copy of it back at that path. Run this check "
+                       "as the server's user.");
+}
+
+static DbRows *list_realms(Db *db, GError **error)
+{
+    g_autoptr(DbConn) conn = db_connect(db, error);
+
+    return conn ? db_query(conn, error, "SELECT name FROM realm ORDER BY name") : NULL;
+}
+
+/* As a server starts. */
+static bool add_realms(Service *service, LocalRoots *roots, const Findings *findings,
+                       GError **error)
+{
+    g_autoptr(DbRows) names = list_realms(service->db, error);
+
+    for (size_t row = 0; names && row < db_row_count(names); row++) {
+        const Realm *realm = service_add_realm(service, db_get_text(names, row, 0), error);
+        if (!realm)
+            return false;
+
+        const char *location = realm_default_location(realm);
+        if (location)
+            allow_folder(roots, location + strlen("file://"), findings);
+    }
+    return names != NULL;
+}
+
+static DbRows *list_catalogs(Db *db, const Realm *realm, GError **error)
+{
+    static const char sql[] = "SELECT " ENTITY_COLUMNS(
+        "c") " FROM entity c"
+             " WHERE c.parent_id = $1 AND c.name_class = 'catalog' ORDER BY c.name";
+    g_autoptr(DbConn) conn = db_connect(db, error);
+
+    return conn ? db_query(conn, error, sql, db_int(realm->entity->id)) : NULL;
+}
+
+static bool check_catalog(const Service *service, const DbRows *catalogs, size_t row,
+                          Findings findings, GError **error)
+{
+    Entity *catalog = NULL;
+    g_autoptr(Warehouse) warehouse = entity_from_row(catalogs, row, 0, &catalog, error)
+                                         ? warehouse_new(service, catalog, error)
+                                         : NULL;
+    if (!warehouse)
+        return false;
+
+    findings.catalog = warehouse->entity->name;
+    return !check_storage(warehouse, &findings) || check_pointers(warehouse, &findings, error);
+}
+
+static void check_realm(const Service *service, const Realm *realm, const Findings *findings)
+{
+    Findings here = *findings;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(DbRows) catalogs = list_catalogs(service->db, realm, &error);
     if (!catalogs) {
         check_report_database(findings, error);
         return;
     }
 
-    finding_ok(findings, "database", "no damage found");
+    here.realm = realm->entity->name;
     for (size_t row = 0; row < db_row_count(catalogs); row++) {
-        Findings here = *findings;
-        Entity *catalog = NULL;
-
-        here.realm = db_get_text(catalogs, row, 0);
-        if (entity_from_row(catalogs, row, 1, &catalog, &error)) {
-            g_autofree char *name = g_strdup(catalog->name);
-
-            here.catalog = name;
-            check_catalog(db, catalog, &here, &error);
-        }
-        if (error)
+        if (!check_catalog(service, catalogs, row, here, &error))
             check_report_database(findings, error);
         g_clear_error(&error);
     }
+}
+
+void check_all(Db *db, char *const *file_roots, const Findings *findings)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(LocalRoots) roots = local_roots_new();
+    g_autoptr(Service) service = service_new(&(ServiceSettings){ 0 }, db, roots);
+    if (!db_check_integrity(db, &error) || !add_realms(service, roots, findings, &error)) {
+        check_report_database(findings, error);
+        return;
+    }
+
+    finding_ok(findings, "database", "no damage found");
+    for (; file_roots && *file_roots; file_roots++)
+        allow_folder(roots, *file_roots, findings);
+    for (guint i = 0; i < service->realms->len; i++)
+        check_realm(service, service->realms->pdata[i], findings);
 }

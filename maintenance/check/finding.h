@@ -5,7 +5,7 @@
 
 typedef struct {
     const char *check; /* "database", "storage", "vending" or "pointer" */
-    const char *realm; /* these two are NULL for the database */
+    const char *realm; /* these two are NULL unless it is about one catalog */
     const char *object;
     const char *message;
     const char *cure; /* NULL if all is well */

@@ -22,27 +22,35 @@ static char *nearest_existing(const Location *folder)
 }
 
 /* Writes nothing: a folder made by another user than the server's would be in its way. */
-static bool check_local(const Warehouse *warehouse, LocalRoots *roots, const Findings *findings)
+static bool check_folder(const Warehouse *warehouse, const Location *folder,
+                         const Findings *findings)
 {
     int needs = R_OK | X_OK | (warehouse_is_external(warehouse) ? 0 : W_OK);
-    bool usable = true;
+    g_autofree char *path = nearest_existing(folder);
+    g_autoptr(GError) error = NULL;
 
-    for (guint i = 0; i < warehouse->allowed->len; i++) {
-        const Location *folder = warehouse->allowed->pdata[i];
-        g_autofree char *path = nearest_existing(folder);
-        g_autoptr(GError) error = NULL;
-
-        if (local_roots_allow(roots, path, &error) && access(path, needs) != 0)
-            fail(&error, ERR_IO, "Cannot use %s for %s: %s", path, folder->text, g_strerror(errno));
-        if (error)
-            finding_failed(findings, "storage", error,
-                           "Mount or make the folder, and let the server's user write to it. Run "
-                           "this check as that user.");
-        usable &= !error;
+    if (!local_roots_check(warehouse->service->roots, folder, &error)) {
+        finding_failed(findings, "storage", error,
+                       "Give both the server and this check a --file-root that exists and holds "
+                       "the folder.");
+    } else if (access(path, needs) != 0) {
+        fail(&error, ERR_IO, "Cannot use %s for %s: %s", path, folder->text, g_strerror(errno));
+        finding_failed(findings, "storage", error,
+                       "Mount or make the folder, and let the server's user write to it. Run "
+                       "this check as that user.");
     }
-    if (usable)
+    return !error;
+}
+
+static bool check_local(const Warehouse *warehouse, const Findings *findings)
+{
+    guint usable = 0;
+
+    for (guint i = 0; i < warehouse->allowed->len; i++)
+        usable += check_folder(warehouse, warehouse->allowed->pdata[i], findings);
+    if (usable == warehouse->allowed->len)
         finding_ok(findings, "storage", "its local folders can be used");
-    return true;
+    return usable > 0;
 }
 
 /* A new folder in the catalog's base location, which no table claims. */
@@ -162,7 +170,7 @@ static bool check_s3(const Warehouse *warehouse, const Findings *findings)
     return true;
 }
 
-bool check_storage(const Warehouse *warehouse, LocalRoots *roots, const Findings *findings)
+bool check_storage(const Warehouse *warehouse, const Findings *findings)
 {
     g_autoptr(GError) error = NULL;
 
@@ -171,5 +179,5 @@ bool check_storage(const Warehouse *warehouse, LocalRoots *roots, const Findings
         finding_ok(findings, "storage", "not checked: %s", error->message);
         return false;
     }
-    return warehouse->s3 ? check_s3(warehouse, findings) : check_local(warehouse, roots, findings);
+    return warehouse->s3 ? check_s3(warehouse, findings) : check_local(warehouse, findings);
 }

@@ -5,8 +5,7 @@
 #include "maintenance/check/finding.h"
 
 /*
- * Reports on both, and says whether the catalog's files are worth looking for. Its local folders
- * are added to `roots`. On S3 it writes two small objects and deletes them, unless the catalog is
- * external.
+ * Reports on both, and says whether the catalog's files are worth looking for. On S3 it writes two
+ * small objects and deletes them, unless the catalog is external.
  */
-bool check_storage(const Warehouse *warehouse, LocalRoots *roots, const Findings *findings);
+bool check_storage(const Warehouse *warehouse, const Findings *findings);

@@ -92,7 +92,14 @@ def test_tokens_grants_and_history_survive(source, target, tmp_path):
 
     done = kochab("restore", tmp_path / "backup", "--json", *flags_of(target))
     assert json.loads(done.stdout)["rows"] == sum(map(len, original.values()))
-    assert back_up(target, tmp_path / "again") == original
+    again = back_up(target, tmp_path / "again")
+    # The one difference: a purge is called off, and its table's window starts anew.
+    before, after = (
+        next(row for row in tables["entity"] if row["name"] == "dropped")
+        for tables in (original, again)
+    )
+    assert after.pop("undrop_until_ms") > before.pop("undrop_until_ms")
+    assert again == original | {"job": []}
     kochab("check", *flags_of(target))
 
     target.start()
@@ -104,6 +111,32 @@ def test_tokens_grants_and_history_survive(source, target, tmp_path):
     create_namespace(target.api(), "later")
     *restored, later = events(target.api(), kind="change")
     assert restored == trail and later["namespace"] == ["later"]
+
+
+def test_a_restore_calls_off_what_would_delete_files_that_are_in_use_by_now(target, tmp_path):
+    (tmp_path / "old").mkdir()
+    old = Server(tmp_path / "old", None, None, [], None, None)
+    old.start()
+    try:
+        api = old.api()
+        create_namespace(api, "ns")
+        create_table(api, "ns", "busy")
+        create_table(api, "ns", "t")
+        api.ok("DELETE", path_of("ns", "t"), params={"purgeRequested": "true"})
+    finally:
+        old.stop()
+    # A backup from long ago, when the window was open and an orphan removal was waiting.
+    old.sql("UPDATE entity SET dropped_ms = 1, undrop_until_ms = 3600000 WHERE name = 't'")
+    old.sql("UPDATE job SET due_ms = 3600000")
+    old.sql("INSERT INTO job SELECT 1, id, 'orphans', 0, 0, 0 FROM entity WHERE name = 'busy'")
+    file = tmp_path / "backup"
+    back_up(old, file)
+
+    assert "Called off 2 " in kochab("restore", file, *flags_of(target)).stdout
+    assert not target.sql("SELECT 1 FROM job")
+    target.env["POLARIS_BOOTSTRAP_CREDENTIALS"] = "POLARIS," + old.credential.replace(":", ",")
+    target.start()
+    assert "is back" in target.cli("table", "undrop", "ns.t").stdout
 
 
 def test_every_table_of_the_database_is_in_the_backup(source, tmp_path):
@@ -155,7 +188,7 @@ def test_a_bad_file_is_refused_and_leaves_the_database_empty(source, target, tmp
     for content, cause in cases:
         bad.write_bytes(content)
         assert cause in kochab("restore", bad, *flags_of(target), status=1).stderr.lower()
-    assert "empty" in kochab("backup", good, *flags_of(target), status=1).stderr
+    assert "none of Kochab's tables" in kochab("backup", good, *flags_of(target), status=1).stderr
 
     kochab("restore", good, *flags_of(target))
     assert "not empty" in kochab("restore", good, *flags_of(target), status=1).stderr

@@ -4,12 +4,17 @@ import json
 import shutil
 
 import pytest
+import requests
+from botocore.auth import SigV4Auth
+from botocore.awsrequest import AWSRequest
+from botocore.credentials import Credentials
 
 from tests.backup.place import flags_of
 from tests.support.admin import Admin
 from tests.support.api import path_of
 from tests.support.postgres import free_port
 from tests.support.program import kochab
+from tests.support.proxy import Loopback, Reply
 from tests.support.tables import (
     create_namespace,
     create_table,
@@ -19,9 +24,10 @@ from tests.support.tables import (
 )
 
 
-def failures(server, env=None) -> dict[tuple, dict]:
+def failures(server, env=None, flags=()) -> dict[tuple, dict]:
     """Runs a check that must fail."""
-    report = json.loads(kochab("check", "--json", *flags_of(server), status=1, env=env).stdout)
+    done = kochab("check", "--json", *flags_of(server), *flags, status=1, env=env)
+    report = json.loads(done.stdout)
     failed = [finding for finding in report["findings"] if not finding["ok"]]
     assert len(failed) == report["failures"] and all(finding["cure"] for finding in failed)
     return {(finding["check"], finding.get("object")): finding for finding in failed}
@@ -59,18 +65,22 @@ def test_every_page_of_tables_is_checked(server, api):
         for name in "abc":
             create_table(api, f"n{n}", name)
     shutil.rmtree(server.warehouse)
+    assert "Mount" in failures(server)["storage", None]["cure"]
+    server.warehouse.mkdir()
     assert len(failures(server)) == 300
 
 
 def test_a_folder_that_cannot_be_used_is_found(start_server, tmp_path):
     (tmp_path / "root").mkdir()
-    server = start_server("--file-root", tmp_path / "root")
+    root = ["--file-root", tmp_path / "root"]
+    server = start_server(*root)
     Admin(server.api()).create_catalog("other", tmp_path / "root/not/yet")
-    kochab("check", *flags_of(server))
+    assert "--file-root" in failures(server)["storage", "other"]["cure"]
+    kochab("check", *flags_of(server), *root)
     assert list((tmp_path / "root").iterdir()) == []
 
     (tmp_path / "root/not").write_text("a file")
-    assert failures(server).keys() == {("storage", "other")}
+    assert failures(server, flags=root).keys() == {("storage", "other")}
 
 
 def test_buckets_and_vending_are_tried(start_server, minio):
@@ -98,6 +108,23 @@ def test_buckets_and_vending_are_tried(start_server, minio):
         ("storage", unvended),
         ("vending", no_sts),
     }
+
+
+@pytest.mark.parametrize("database", ["sqlite"], indirect=True)
+def test_keys_that_open_too_much_are_found(start_server, minio):
+    def assume_role_with_no_policy(request):
+        form = AWSRequest("POST", minio.url, data="Action=AssumeRole&Version=2011-06-15")
+        form.headers["Content-Type"] = "application/x-www-form-urlencoded"
+        SigV4Auth(Credentials(minio.key, minio.secret), "sts", "us-east-1").add_auth(form)
+        answer = requests.post(form.url, form.body, headers=dict(form.headers), timeout=60)
+        return Reply(answer.status_code, answer.content)
+
+    server = start_server(env=minio.env)
+    with Loopback(assume_role_with_no_policy) as sts:
+        name = minio.create_catalog(server, stsEndpoint=sts.url)
+        found = failures(server, minio.env)
+    assert found.keys() == {("vending", name)}
+    assert "also open another" in found["vending", name]["message"]
 
 
 def test_a_lost_table_of_the_database_is_found(server):
