@@ -2,6 +2,7 @@
 
 #include "auth/secret.h"
 #include "auth/token.h"
+#include "catalog/audit/record.h"
 #include "storage/s3/store.h"
 
 Entity *bootstrap_catalog(DbConn *txn, const Entity *realm, const Entity *catalog, GError **error)
@@ -46,6 +47,7 @@ static void add_root(DbConn *txn, const Entity *realm, const RealmPlan *plan)
     entity_insert(txn, admin);
     access_add_member(txn, realm->id, admin, root);
     access_grant(txn, realm->id, admin, realm, PRIVILEGE_SERVICE_MANAGE_ACCESS);
+    audit_own_work(txn, "BOOTSTRAP", root, NULL);
 }
 
 /* On S3, the endpoint comes from where AWS's tools take it. */
@@ -70,9 +72,11 @@ static bool add_default_catalog(DbConn *txn, const Entity *realm, const Location
                                      default_storage(location)));
 
     g_autoptr(Entity) admin = bootstrap_catalog(txn, realm, catalog, error);
-    if (admin)
-        access_grant(txn, realm->id, admin, catalog, PRIVILEGE_CATALOG_MANAGE_CONTENT);
-    return admin != NULL;
+    if (!admin)
+        return false;
+    access_grant(txn, realm->id, admin, catalog, PRIVILEGE_CATALOG_MANAGE_CONTENT);
+    audit_own_work(txn, "BOOTSTRAP", catalog, location->text);
+    return true;
 }
 
 bool bootstrap_realm(Db *db, const RealmPlan *plan, bool *made, GError **error)

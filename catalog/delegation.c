@@ -55,7 +55,7 @@ static void note_grant(const Call *call, const Resolved *at, const char *name, c
                                 at->warehouse->entity->name,
                                 at->namespace ? at->namespace->name : NULL, name };
 
-    audit_note(call, AUDIT_CREDENTIAL, call->identity.principal_name, &table, detail);
+    audit_granted(call, call->identity.principal_name, &table, detail);
 }
 
 static void note_request(const Call *call, const Resolved *at, const SignRequest *request)
@@ -119,8 +119,8 @@ json_t *delegation_store_settings(const Warehouse *warehouse)
     return warehouse->s3 ? store_config(warehouse->s3, false) : json_object();
 }
 
-json_t *delegation_offer(const Call *call, const Resolved *at, const Identifier *id,
-                         const GPtrArray *claims, const char *location, GError **error)
+json_t *delegation_prepare(const Call *call, const Resolved *at, const Identifier *id,
+                           const GPtrArray *claims, const char *location, GError **error)
 {
     const S3Store *store = at->warehouse->s3;
     Delegation granted = call->delegation ? decide_at(call, at, claims, error) : DELEGATION_REFUSED;
@@ -132,15 +132,30 @@ json_t *delegation_offer(const Call *call, const Resolved *at, const Identifier 
     g_autoptr(json_t) config = store ? store_config(store, vends || signs) : json_object();
     if (vends) {
         g_autoptr(AwsKeys) keys = scoped_keys(call, at->warehouse, claims, granted, error);
-        if (keys)
-            note_grant(call, at, id->name,
-                       granted == DELEGATION_READ_WRITE ? "keys to read and write"
-                                                        : "keys to read");
         return keys ? offer_keys(call, id, location, config, keys) : NULL;
     }
     if (signs)
         add_signing(call, id, config);
     return json_pack("{sO}", "config", config);
+}
+
+void delegation_record(const Call *call, const Resolved *at, const Identifier *id,
+                       const json_t *offer)
+{
+    if (json_object_get(offer, "storage-credentials"))
+        note_grant(call, at, id->name,
+                   call_holds(call, at->leaf ?: at->namespace, PRIV(TABLE_WRITE_DATA))
+                       ? "keys to read and write"
+                       : "keys to read");
+}
+
+json_t *delegation_offer(const Call *call, const Resolved *at, const Identifier *id,
+                         const GPtrArray *claims, const char *location, GError **error)
+{
+    json_t *offer = delegation_prepare(call, at, id, claims, location, error);
+
+    delegation_record(call, at, id, offer);
+    return offer;
 }
 
 static Delegation check_request(const Call *call, const Resolved *at, const GPtrArray *claims,

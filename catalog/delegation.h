@@ -35,6 +35,12 @@ Delegation delegation_decide(const Call *call, const Warehouse *warehouse, const
 json_t *delegation_offer(const Call *call, const Resolved *at, const Identifier *id,
                          const GPtrArray *claims, const char *location, GError **error);
 
+/* Its two halves, for an offer that may never go out. Only the second adds to the audit trail. */
+json_t *delegation_prepare(const Call *call, const Resolved *at, const Identifier *id,
+                           const GPtrArray *claims, const char *location, GError **error);
+void delegation_record(const Call *call, const Resolved *at, const Identifier *id,
+                       const json_t *offer);
+
 /* Whether the two below would accept the request. It calls neither STS nor the store. */
 bool delegation_permits(const Call *call, const Resolved *at, const GPtrArray *claims,
                         SignRequest *request, GError **error);

@@ -79,13 +79,19 @@ static DbRows *find_credential(const Call *call, DbConn *conn, const char *clien
                     db_int(call->realm->entity->id), db_text(client_id));
 }
 
-static void note_token(const Call *call, AuditKind kind, const char *principal, const char *detail)
+static AuditObject principal_object(const char *name)
 {
-    const AuditObject object = { principal ? kinds[KIND_PRINCIPAL].name : NULL, .name = principal };
-
-    audit_note(call, kind, principal, &object, detail);
+    return (AuditObject){ name ? kinds[KIND_PRINCIPAL].name : NULL, .name = name };
 }
 
+static void note_refusal(const Call *call, const char *principal, const GError *error)
+{
+    const AuditObject object = principal_object(principal);
+
+    audit_refused(call, principal, &object, error->message);
+}
+
+/* The caller holds no connection. */
 static char *issue(const Call *call, const DbRows *credential, const char *client_id,
                    int64_t generation, const Scope *scope)
 {
@@ -96,8 +102,9 @@ static char *issue(const Call *call, const DbRows *credential, const char *clien
         .generation = generation,
         .scope = *scope,
     };
+    const AuditObject object = principal_object(borrowed.principal_name);
 
-    note_token(call, AUDIT_CREDENTIAL, borrowed.principal_name, "token");
+    audit_granted(call, object.name, &object, "token");
     return token_issue(&borrowed, call->realm->signing_key, clock_now_ms(),
                        call->service->settings.token_lifetime_ms);
 }
@@ -124,6 +131,7 @@ char *login_with_secret(const Call *call, const char *origin, const char *client
 {
     g_autoptr(DbConn) conn = db_connect(call->service->db, error);
     g_autoptr(DbRows) found = find_credential(call, conn, client_id, error);
+    g_clear_pointer(&conn, db_release);
     if (!found)
         return NULL;
 
@@ -138,8 +146,7 @@ char *login_with_secret(const Call *call, const char *origin, const char *client
         return issue(call, found, client_id, db_get_int(found, 0, GENERATION) - !current, scope);
 
     /* An unknown client id is left out: it may be a secret in the wrong field. */
-    note_token(call, AUDIT_REFUSAL, known ? db_get_text(found, 0, PRINCIPAL_NAME) : NULL,
-               (*error)->message);
+    note_refusal(call, known ? db_get_text(found, 0, PRINCIPAL_NAME) : NULL, *error);
     return NULL;
 }
 
@@ -171,6 +178,7 @@ static char *exchange_token(Call *call, const char *token, const Scope *scope, G
 
     g_autoptr(DbConn) conn = db_connect(call->service->db, error);
     g_autoptr(DbRows) found = find_current(call, conn, error);
+    g_clear_pointer(&conn, db_release);
     return found ? issue(call, found, old->client_id, old->generation, scope ? scope : &old->scope)
                  : NULL;
 }
@@ -180,7 +188,7 @@ char *login_with_token(Call *call, const char *token, const Scope *scope, GError
     char *issued = exchange_token(call, token, scope, error);
 
     if (error_is(*error, ERR_UNAUTHORIZED) || error_is(*error, ERR_FORBIDDEN))
-        note_token(call, AUDIT_REFUSAL, call->identity.principal_name, (*error)->message);
+        note_refusal(call, call->identity.principal_name, *error);
     return issued;
 }
 

@@ -3,6 +3,10 @@
 
 #include "base/name_rules.h"
 
+/* SQL that is true if the one namespace lies anywhere below the other. */
+#define NAMESPACE_BELOW(inner, outer)                                                              \
+    "substr(" inner ", 1, length(" outer ") + 1) = " outer " || '" LEVEL_SEPARATOR "'"
+
 typedef struct {
     char *namespace;
     char *name;

@@ -83,9 +83,12 @@ static bool add_object(json_t *query, const Filters *filters, GError **error)
 
 static json_t *query_of(const Filters *filters, const char *catalog, GError **error)
 {
+    /* A webhook's events spell it drop-table. */
+    g_autofree char *operation =
+        filters->operation ? g_strdelimit(g_ascii_strup(filters->operation, -1), "- ", '_') : NULL;
     g_autoptr(json_t) query =
         json_pack("{ss* ss* ss* ss* so*}", "kind", filters->kind, "principal", filters->principal,
-                  "operation", filters->operation, "request-id", filters->request_id, "catalog",
+                  "operation", operation, "request-id", filters->request_id, "catalog",
                   catalog ? json_string_lossy(catalog) : NULL);
 
     return add_object(query, filters, error) &&
@@ -206,6 +209,8 @@ static bool show(Session *session, const Filters *filters, GError **error)
     g_autoptr(json_t) whole = json_pack("{sO}", "events", events);
     if (session->connection.json)
         print_json(whole);
+    else if (json_array_size(events) == 0)
+        print_line(stdout, "No event matches.");
     else
         print_grid(events, true);
     return true;

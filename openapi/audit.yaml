@@ -22,7 +22,7 @@ paths:
         - {name: principal, in: query, schema: {type: string}}
         - {name: request-id, in: query, schema: {type: string}}
         - {name: catalog, in: query, schema: {type: string}}
-        - {name: namespace, in: query, description: "The levels, joined by `%1F`.", schema: {type: string}}
+        - {name: namespace, in: query, description: "The levels, joined by `%1F`. Without `name`, also those below it.", schema: {type: string}}
         - {name: name, in: query, description: "Of a table, view, policy, principal or role.", schema: {type: string}}
         - {name: since-ms, in: query, description: At or after this time., schema: {$ref: '#/components/schemas/Natural'}}
         - {name: until-ms, in: query, description: Before this time., schema: {$ref: '#/components/schemas/Natural'}}
@@ -71,6 +71,6 @@ components:
         catalog: {type: string}
         namespace: {type: array, items: {type: string}}
         name: {type: string}
-        detail: {type: string, description: "For people. A commit's is its metadata file."}
+        detail: {type: string, description: "For people. A commit's is its metadata file, or the ref that Kochab's own route moved."}
         snapshot-ids: {type: array, items: {type: string}, description: The snapshots that a commit added.}
         count: {type: integer, description: "How many like events this one stands for; above 1 only under a flood."}

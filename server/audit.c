@@ -38,5 +38,5 @@ void audit_refusal(const Request *request, const GError *error)
         return;
 
     AuditObject object = object_of(request);
-    audit_note(call, AUDIT_REFUSAL, call->identity.principal_name, &object, error->message);
+    audit_refused(call, call->identity.principal_name, &object, error->message);
 }

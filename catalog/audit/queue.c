@@ -1,10 +1,15 @@
 #include "catalog/audit/queue.h"
 
+#include "base/clock.h"
 #include "base/lock.h"
 
 /* For each kind, between two flushes: */
 #define MAX_SEPARATE 250  /* after these, like events share a row */
 #define MAX_DISTINCT 2000 /* after these, the rest share one row for each realm */
+
+/* Stored events are forgotten all at once, when there are this many or the first is this old. */
+#define MAX_REMEMBERED 10000
+#define REMEMBER_MS MINUTE_MS
 
 #define MAX_NAME_BYTES 512
 #define MAX_DETAIL_BYTES 1024
@@ -17,8 +22,9 @@ typedef struct {
 } Batch;
 
 struct AuditQueue {
-    pthread_mutex_t mutex; /* protects `open` */
+    pthread_mutex_t mutex; /* protects `open` and `stored` */
     Batch *open;
+    Batch *stored;            /* by audit_queue_store(), lately */
     pthread_mutex_t flushing; /* protects `closed`, and is taken first */
     Batch *closed;
 };
@@ -100,12 +106,14 @@ AuditQueue *audit_queue_new(void)
     pthread_mutex_init(&queue->mutex, NULL);
     pthread_mutex_init(&queue->flushing, NULL);
     queue->open = batch_new();
+    queue->stored = batch_new();
     return queue;
 }
 
 void audit_queue_free(AuditQueue *queue)
 {
     batch_free(queue->open);
+    batch_free(queue->stored);
     g_clear_pointer(&queue->closed, batch_free);
     pthread_mutex_destroy(&queue->mutex);
     pthread_mutex_destroy(&queue->flushing);
@@ -165,4 +173,30 @@ bool audit_queue_flush(AuditQueue *queue, Db *db, GError **error)
         return false;
     close_batch(queue);
     return store_closed(queue, db, error);
+}
+
+static bool was_stored_lately(AuditQueue *queue, const AuditEvent *event)
+{
+    LOCK_GUARD(&queue->mutex);
+    const GPtrArray *events = queue->stored->events;
+    const AuditEvent *first = events->len ? events->pdata[0] : event;
+
+    if (events->len >= MAX_REMEMBERED || ABS(event->at_ms - first->at_ms) >= REMEMBER_MS) {
+        batch_free(queue->stored);
+        queue->stored = batch_new();
+    }
+    return g_tree_lookup(queue->stored->by_likeness, event) != NULL;
+}
+
+void audit_queue_store(AuditQueue *queue, Db *db, const AuditEvent *event)
+{
+    /* The next periodic flush logs the failure. */
+    g_autoptr(GError) unstored = NULL;
+
+    audit_queue_add(queue, event);
+    if (was_stored_lately(queue, event) || !audit_queue_flush(queue, db, &unstored))
+        return;
+
+    LOCK_GUARD(&queue->mutex);
+    batch_append(queue->stored, event);
 }

@@ -74,7 +74,8 @@ static void compare_snapshots(const Metadata *base, const Metadata *next, GStrin
 
 void audit_commit(const Call *call, DbConn *txn, const AuditedCommit *commit)
 {
-    AuditEvent event = change_by(call, commit->table, commit->table->metadata_location);
+    AuditEvent event =
+        change_by(call, commit->table, commit->detail ?: commit->table->metadata_location);
     g_autoptr(GString) added = g_string_new(NULL);
     g_autoptr(GString) removed = g_string_new(NULL);
 
@@ -87,17 +88,31 @@ void audit_commit(const Call *call, DbConn *txn, const AuditedCommit *commit)
     audit_event_insert(txn, &event);
 }
 
-void audit_note(const Call *call, AuditKind kind, const char *principal, const AuditObject *object,
-                const char *detail)
+static AuditEvent event_of(const Call *call, AuditKind kind, const char *principal,
+                           const AuditObject *object, const char *detail)
 {
-    const AuditEvent event = { .at_ms = clock_now_ms(),
-                               .realm_id = call->realm->entity->id,
-                               .kind = kind,
-                               .operation = call->operation,
-                               .principal = principal,
-                               .request_id = call->request_id,
-                               .object = *object,
-                               .detail = detail };
+    return (AuditEvent){ .at_ms = clock_now_ms(),
+                         .realm_id = call->realm->entity->id,
+                         .kind = kind,
+                         .operation = call->operation,
+                         .principal = principal,
+                         .request_id = call->request_id,
+                         .object = *object,
+                         .detail = detail };
+}
+
+void audit_refused(const Call *call, const char *principal, const AuditObject *object,
+                   const char *detail)
+{
+    const AuditEvent event = event_of(call, AUDIT_REFUSAL, principal, object, detail);
 
     audit_queue_add(call->service->audit, &event);
+}
+
+void audit_granted(const Call *call, const char *principal, const AuditObject *object,
+                   const char *detail)
+{
+    const AuditEvent event = event_of(call, AUDIT_CREDENTIAL, principal, object, detail);
+
+    audit_queue_store(call->service->audit, call->service->db, &event);
 }

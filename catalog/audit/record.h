@@ -23,10 +23,15 @@ typedef struct {
     const Entity *table;
     const Metadata *base; /* NULL for a first state */
     const Metadata *next; /* NULL if its snapshots were made elsewhere */
+    const char *detail;   /* NULL for the metadata file's name */
 } AuditedCommit;
 
 void audit_commit(const Call *call, DbConn *txn, const AuditedCommit *commit);
 
-/* Queues a credential grant or a refusal. A NULL `principal` is an unknown caller. */
-void audit_note(const Call *call, AuditKind kind, const char *principal, const AuditObject *object,
-                const char *detail);
+/* Queues a refusal. A NULL `principal` is an unknown caller. */
+void audit_refused(const Call *call, const char *principal, const AuditObject *object,
+                   const char *detail);
+
+/* Records a credential before it goes out, as audit_queue_store() does. */
+void audit_granted(const Call *call, const char *principal, const AuditObject *object,
+                   const char *detail);

@@ -1,6 +1,7 @@
 #include "catalog/audit/search.h"
 
 #include "base/clock.h"
+#include "catalog/name.h"
 #include "db/serial.h"
 
 #define DEFAULT_LIMIT 100
@@ -115,8 +116,10 @@ static DbRows *find_events(const Call *call, DbConn *conn, const Search *search,
     " AND at_ms >= $4 AND at_ms < $5 AND ($6 IS NULL OR kind = $6)"                                \
     " AND ($7 IS NULL OR operation = $7) AND ($8 IS NULL OR principal = $8)"                       \
     " AND ($9 IS NULL OR request_id = $9) AND ($10 IS NULL OR catalog_name = $10)"                 \
-    " AND ($11 IS NULL OR namespace_name = $11) AND ($12 IS NULL OR entity_name = $12)"            \
-    " ORDER BY id " order " LIMIT $13"
+    " AND ($12 IS NULL OR entity_name = $12) AND ($11 IS NULL OR namespace_name = $11"             \
+    " OR ($12 IS NULL AND " NAMESPACE_BELOW("namespace_name", "$11") "))"                          \
+                                                                     " ORDER BY id " order         \
+                                                                     " LIMIT $13"
     return db_query(conn, error, search->oldest_first ? MATCHING("ASC") : MATCHING("DESC"),
                     db_int(search->low), db_int(search->high), db_int(call->realm->entity->id),
                     db_int(search->since_ms), db_int(search->until_ms),
@@ -157,9 +160,12 @@ json_t *audit_search(Call *call, const json_t *query, GError **error)
 {
     const Service *service = call->service;
     Search search = { .query = query, .until_ms = INT64_MAX, .limit = DEFAULT_LIMIT };
-    if (!read_search(&search, error) || !authorize(call, &search, error) ||
-        !audit_queue_flush(service->audit, service->db, error))
+    if (!read_search(&search, error) || !authorize(call, &search, error))
         return NULL;
+
+    /* On a full disk the trail must still be readable. The next periodic flush logs the failure. */
+    g_autoptr(GError) unstored = NULL;
+    audit_queue_flush(service->audit, service->db, &unstored);
 
     g_autoptr(DbConn) conn = db_connect(service->db, error);
     return conn ? read_page(call, conn, &search, error) : NULL;

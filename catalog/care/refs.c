@@ -32,6 +32,11 @@ struct Edit {
     json_t *answer; /* of the latest try */
 };
 
+static const char *type_of(const json_t *ref)
+{
+    return snapshot_ref_is_branch(ref) ? "branch" : "tag";
+}
+
 static bool authorize(const Call *call, const Swap *swap, const Resolved *at, GError **error)
 {
     const Edit *edit = swap->context;
@@ -45,6 +50,9 @@ static bool authorize(const Call *call, const Swap *swap, const Resolved *at, GE
 
 static Metadata *apply(const Edit *edit, const Attempt *attempt, GError **error)
 {
+    if (metadata_snapshot_count(attempt->base) == 0 && edit->target)
+        return fail_null(error, ERR_BAD_REQUEST, "The table has no snapshot yet");
+
     g_autoptr(json_t) update = edit->plan(edit, attempt->base, error);
     if (!update)
         return NULL;
@@ -70,12 +78,30 @@ static bool work_out(const Call *call, Edit *edit, Attempt *attempt, GError **er
     return timeline_name_authors(timeline, call->service->db, attempt->at->leaf, error);
 }
 
+/* "tag v1 from 5 to 7", without an end at which the ref does not exist. */
+static char *describe_for_trail(const Edit *edit, const Attempt *attempt)
+{
+    const json_t *before = metadata_ref_named(attempt->base, edit->name);
+    const json_t *after = metadata_ref_named(attempt->next, edit->name);
+    GString *text = g_string_new(NULL);
+
+    g_string_printf(text, "%s %s", type_of(before ?: after), edit->name);
+    if (before)
+        g_string_append_printf(text, " from %" PRId64, json_get_int(before, "snapshot-id"));
+    if (after)
+        g_string_append_printf(text, " to %" PRId64, json_get_int(after, "snapshot-id"));
+    return g_string_free(text, false);
+}
+
 static bool prepare(Call *call, const Swap *swap, Attempt *attempt, GError **error)
 {
     if (!authorize(call, swap, attempt->at, error))
         return false;
     attempt->base = metadata_file_load(attempt->at->warehouse, attempt->at->leaf, error);
-    return attempt->base && work_out(call, swap->context, attempt, error);
+    if (!attempt->base || !work_out(call, swap->context, attempt, error))
+        return false;
+    attempt->audit_detail = describe_for_trail(swap->context, attempt);
+    return true;
 }
 
 static bool rehearse(Call *call, const Swap *swap, GError **error)
@@ -97,11 +123,6 @@ static json_t *run(Call *call, const Identifier *id, Edit *edit, GError **error)
     g_autoptr(json_t) answer = g_steal_pointer(&edit->answer);
 
     return done ? g_steal_pointer(&answer) : NULL;
-}
-
-static const char *type_of(const json_t *ref)
-{
-    return snapshot_ref_is_branch(ref) ? "branch" : "tag";
 }
 
 /* The ref that the edit names, which must be of its type. */

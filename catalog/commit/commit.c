@@ -23,6 +23,7 @@ static void attempt_clear(void *data)
     g_clear_pointer(&attempt->claims, g_ptr_array_unref);
     takeover_clear(&attempt->takeover);
     json_decref(attempt->config);
+    g_free(attempt->audit_detail);
     json_decref(attempt->access);
     g_clear_pointer(&attempt->content, g_bytes_unref);
     g_clear_pointer(&attempt->written_to, storage_free);
@@ -44,8 +45,8 @@ static bool plan_access(const Call *call, const Swap *swap, Attempt *attempt, GE
 {
     g_autoptr(GPtrArray) claims = attempt_all_claims(attempt);
 
-    attempt->access = delegation_offer(call, attempt->at, swap->id, claims,
-                                       metadata_location(attempt->next), error);
+    attempt->access = delegation_prepare(call, attempt->at, swap->id, claims,
+                                         metadata_location(attempt->next), error);
     return attempt->access != NULL;
 }
 
@@ -217,9 +218,12 @@ static void swap_pointer(DbConn *txn, const Attempt *attempt)
 
 static void audit_swap(const Call *call, DbConn *txn, const Attempt *attempt)
 {
-    const AuditedCommit audited = { attempt->at->warehouse->entity, attempt->at->namespace->name,
-                                    attempt->table, attempt->base,
-                                    attempt->registered_as ? NULL : attempt->next };
+    const AuditedCommit audited = { attempt->at->warehouse->entity,
+                                    attempt->at->namespace->name,
+                                    attempt->table,
+                                    attempt->base,
+                                    attempt->registered_as ? NULL : attempt->next,
+                                    attempt->audit_detail };
 
     audit_commit(call, txn, &audited);
 }
@@ -327,6 +331,7 @@ static bool try_commit(Call *call, Swap *swaps, size_t count, TableState **state
     }
     if (done && state) {
         *state = table_state_new(attempts->next, attempts->table);
+        delegation_record(call, attempts->at, swaps->id, attempts->access);
         (*state)->access = g_steal_pointer(&attempts->access);
     }
     return done;

@@ -22,7 +22,8 @@ typedef struct {
     MetadataFile file;  /* that file; otherwise the commit's new one */
     GPtrArray *claims;  /* the folders to claim; `prepare` may add ones that `next` does not name */
     Takeover takeover;
-    json_t *config; /* members to set in the row's own, if any */
+    json_t *config;     /* members to set in the row's own, if any */
+    char *audit_detail; /* for the trail, in place of the new file's name */
 
     /* The commit's own. */
     bool uncontested;    /* a new table, all of whose folders were vacant */

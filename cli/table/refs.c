@@ -27,6 +27,10 @@ static void print_rollback(const char *table, const json_t *answer)
     const char *branch = json_get_string(answer, "branch");
     bool applied = json_is_true(json_object_get(answer, "applied"));
     g_autofree char *to = snapshot_phrase(json_object_get(answer, "to"));
+    /* Pasted without the flag, the advice below would move main. */
+    g_autofree char *quoted = g_shell_quote(branch);
+    g_autofree char *flag =
+        g_str_equal(branch, "main") ? g_strdup("") : g_strconcat(" --branch ", quoted, NULL);
 
     if (json_equal(from, json_object_get(answer, "to"))) {
         print_line(stdout, "Branch %s of %s is already at %s.", branch, table, to);
@@ -35,16 +39,16 @@ static void print_rollback(const char *table, const json_t *answer)
     print_line(stdout, "Branch %s of %s %s at %s.", branch, table, applied ? "is now" : "would be",
                to);
     if (applied) {
-        print_line(stdout, "To undo this, roll it back again with --to %s",
-                   json_get_string(from, "snapshot-id"));
+        print_line(stdout, "To undo this, roll it back again with --to %s%s",
+                   json_get_string(from, "snapshot-id"), flag);
         return;
     }
     print_moved(answer, "undone", "That would undo");
     print_moved(answer, "restored", "It would bring back");
     putchar('\n');
-    print_line(stdout, "To do just this, use --to %s --expect %s",
+    print_line(stdout, "To do just this, use --to %s --expect %s%s",
                json_get_string(json_object_get(answer, "to"), "snapshot-id"),
-               json_get_string(from, "snapshot-id"));
+               json_get_string(from, "snapshot-id"), flag);
 }
 
 bool table_rollback(int argc, char **argv, GError **error)

@@ -63,6 +63,22 @@ def test_a_tables_life_is_recorded_under_the_names_that_it_had(api, ns):
     assert abs(found[2]["timestamp-ms"] - created["last-updated-ms"]) < 600_000
 
 
+def test_the_trail_begins_with_the_first_start(api):
+    assert facts(page(api, after=0, limit=2)["events"], "operation", "name", "catalog") == [
+        ("BOOTSTRAP", "root", None),
+        ("BOOTSTRAP", None, "default"),
+    ]
+
+
+def test_a_namespace_stands_for_those_below_it(server, api, ns):
+    for name in (f"{ns}.inner", f"{ns}x"):
+        create_namespace(api, name)
+        create_table(api, name, "t")
+    found = server.cli("audit", "--namespace", ns, "--operation", "create-table", "--json")
+    assert facts(json.loads(found.stdout)["events"], "namespace") == [([ns, "inner"],)]
+    assert server.cli("audit", "--table", f"{ns}.t").stdout == "No event matches.\n"
+
+
 def test_tokens_and_refusals_are_recorded_without_secrets(server, api, ns):
     create_table(api, ns, "t")
     user = Admin(api).create_user()
@@ -117,7 +133,7 @@ def test_realms_do_not_see_each_others_events(server, api, ns):
     realm = {"Polaris-Realm": "other"}
     other = Api(server.url, server.token(":".join(line.split(",")[1:]), headers=realm))
     other.session.headers.update(realm)
-    assert facts(events(other), "operation") == [("GET_TOKEN",)]
+    assert facts(events(other), "operation") == [("BOOTSTRAP",), ("GET_TOKEN",)]
 
 
 @pytest.mark.parametrize("query", ["limit=0", "limit=1001", "after=-1", "since-ms=x", "kind=all"])
@@ -238,7 +254,30 @@ def test_a_stop_stores_what_was_queued(start_server):
     server = start_server()
     Api(server.url, None).refused(401, "GET", "namespaces")
     server.stop()
-    assert server.sql("SELECT kind, operation FROM audit") == [["refusal", "LIST_NAMESPACES"]]
+    stored = server.sql("SELECT kind, operation FROM audit WHERE kind <> 'change'")
+    assert stored == [["refusal", "LIST_NAMESPACES"]]
+
+
+def test_a_credential_is_stored_before_it_goes_out(start_server, minio):
+    server = start_server(env=minio.env)
+    api = server.api(warehouse=minio.create_catalog(server))
+    create_namespace(api, "ns")
+    create_table(api, "ns", "t")
+    api.ok("GET", path_of("ns", "t") + "/credentials")
+    server.kill()
+    stored = server.sql("SELECT DISTINCT detail FROM audit WHERE kind = 'credential' ORDER BY 1")
+    assert stored == [["keys to read and write"], ["token"]]
+
+
+def test_the_trail_is_read_while_nothing_can_be_added(start_server):
+    server = start_server()
+    api = server.api()
+    before = events(api)
+    server.sql("ALTER TABLE audit RENAME COLUMN removed_snapshots TO away")
+    Api(server.url, None).refused(401, "GET", "namespaces")
+    assert events(api) == before
+    server.sql("ALTER TABLE audit RENAME COLUMN away TO removed_snapshots")
+    assert facts(events(api)[len(before) :], "kind") == [("refusal",)]
 
 
 @pytest.mark.parametrize("database", ["postgresql"], indirect=True)
@@ -291,6 +330,20 @@ def test_vended_keys_and_signatures_are_recorded(start_server, minio):
     ]
     assert facts([refused], "kind", "operation") == [("refusal", "SIGN_REQUEST")]
     assert config["s3.secret-access-key"] not in json.dumps(events(api))
+
+
+def test_keys_for_a_create_are_recorded_only_if_they_go_out(start_server, minio):
+    server = start_server(env=minio.env)
+    name = minio.create_catalog(server)
+    api = server.api(warehouse=name)
+    create_namespace(api, "ns")
+    api.session.headers["X-Iceberg-Access-Delegation"] = "vended-credentials"
+    request = {"name": "t", "schema": {"type": "struct", "fields": []}}
+    minio.root.delete_bucket(Bucket=name)
+    assert not api.send("POST", path_of("ns") + "/tables", request).ok
+    minio.root.create_bucket(Bucket=name)
+    api.ok("POST", path_of("ns") + "/tables", request)
+    assert facts(events(api, name="t"), "kind") == [("change",), ("credential",)]
 
 
 def test_a_flood_that_cannot_be_stored_is_counted_in_few_rows(start_server):

@@ -66,6 +66,11 @@ def receiver():
         running.shutdown()
 
 
+def changes_of(api) -> list[dict]:
+    """Those of the first start come before the webhook."""
+    return events(api, kind="change", principal="root")
+
+
 def is_signed(headers, body: bytes, key: bytes) -> bool:
     covered = f"{headers['webhook-id']}.{headers['webhook-timestamp']}.".encode() + body
     signature = base64.b64encode(hmac.digest(key, covered, "sha256")).decode()
@@ -104,11 +109,11 @@ def test_two_replicas_deliver_one_order_under_one_secret(start_server, receiver)
     create_table(apis[1], "ns", "t")
     for n in range(30):
         apis[n % 2].ok("POST", path_of("ns", "t"), set_properties({"n": str(n)}))
-    receiver.expect(events(apis[0], kind="change"))
+    receiver.expect(changes_of(apis[0]))
 
     first.stop()
     create_namespace(apis[1], "last")
-    receiver.expect(events(apis[1], kind="change"))
+    receiver.expect(changes_of(apis[1]))
     assert all(is_signed(headers, body, key) for headers, body in receiver.accepted)
 
 
@@ -118,7 +123,7 @@ def test_refused_changes_outlast_a_restart_and_their_retention(start_server, rec
     api = server.api()
     for name in "abc":
         create_namespace(api, name)
-    changes = events(api, kind="change")
+    changes = changes_of(api)
     eventually(lambda: len(receiver.refused) >= 2)
     assert {json.loads(body)["subject"] for _, body in receiver.refused} == {"default.a"}
 
@@ -143,7 +148,7 @@ def test_a_change_in_flight_at_a_crash_is_sent_again(start_server, receiver):
     # Stands for the wait until the dead server's lease ends.
     server.sql("UPDATE audit_cursor SET leased_until_ms = 1")
     server.start()
-    receiver.expect(events(server.api(), kind="change"))
+    receiver.expect(changes_of(server.api()))
 
 
 def test_the_log_does_not_show_the_url_of_a_receiver_that_is_down(start_server):

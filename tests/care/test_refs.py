@@ -143,7 +143,9 @@ def test_tags_and_branches_are_made_moved_and_removed(server, catalog, ns, run):
     table.refresh().append(pa.table({"n": [3]}), branch="side")
     side = table.scan(snapshot_id=table.refs()["side"].snapshot_id).to_arrow()
     assert sorted(side["n"].to_pylist()) == [1, 3]
-    run("table", "rollback", name, "--branch", "side", "--to", first)
+    back = ("table", "rollback", name, "--branch", "side", "--to", first)
+    for command in [(*back, "--dry-run"), back]:
+        assert server.cli(*command).stdout.endswith(" --branch 'side'\n")
     listed = {ref["name"]: ref["snapshot-id"] for ref in run("table", "branch", name)["refs"]}
     assert listed == {"main": second, "side": first}
 
@@ -151,11 +153,17 @@ def test_tags_and_branches_are_made_moved_and_removed(server, catalog, ns, run):
     run("table", "branch", name, "side", "--remove")
     assert list(table.refresh().refs()) == ["main"]
 
+    *_, made, _, rolled, _, removed = run("audit", "--table", name)["events"]
+    assert made["detail"] == f"branch side to {first}"
+    assert rolled["detail"] == f"branch side from {snapshot_ids(table)[-1]} to {first}"
+    assert removed["detail"] == f"branch side from {first}"
+
 
 def test_a_ref_is_not_taken_for_another_kind_and_main_stays(api, ns):
     metadata = create_table(api, ns, "t")["metadata"]
     refs, rollback = (care_path(api, ns, "t", verb) for verb in ("refs", "rollback"))
-    api.refused(400, "POST", refs, {"name": "early", "type": "tag"})
+    early = api.refused(400, "POST", refs, {"name": "early", "type": "tag"})
+    assert "no snapshot yet" in early["message"]
     api.ok("POST", path_of(ns, "t"), append(metadata, 1))
     api.ok("POST", path_of(ns, "t"), change(set_ref("v1", 1), set_ref("side", 1, "branch")))
     before = state(api, ns)
