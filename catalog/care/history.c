@@ -103,6 +103,46 @@ static void add_point(json_t *series, const Metadata *metadata, const SnapshotSt
         json_array_append_new(json_object_get(series, point[i].column), point[i].value);
 }
 
+static double rows_at(const Metadata *metadata, const GArray *stamps, size_t place)
+{
+    return (double)lineage_guess_rows(metadata, stamp_at(stamps, place));
+}
+
+/*
+ * Of the places between `before` and `after`, the one whose row count is farthest from a line
+ * through theirs, or else the middle one. So a bad load shows, even if the next commit undid it.
+ */
+static size_t most_telling(const Metadata *metadata, const GArray *stamps, size_t before,
+                           size_t after)
+{
+    double start = rows_at(metadata, stamps, before);
+    double slope = (rows_at(metadata, stamps, after) - start) / (double)(after - before);
+    size_t best = (before + after) / 2;
+    double widest = 0.5;
+
+    for (size_t place = before + 1; place < after; place++) {
+        double gap = rows_at(metadata, stamps, place) - start - slope * (double)(place - before);
+
+        if (ABS(gap) > widest) {
+            widest = ABS(gap);
+            best = place;
+        }
+    }
+    return best;
+}
+
+/* Both ends are kept, and the others each stand for an equal stretch between them. */
+static size_t place_of_point(const Metadata *metadata, const GArray *stamps, size_t point,
+                             size_t points)
+{
+    if (point == 0 || point == points - 1)
+        return point ? stamps->len - 1 : 0;
+
+    size_t inner = stamps->len - 2;
+    return most_telling(metadata, stamps, (point - 1) * inner / (points - 2),
+                        point * inner / (points - 2) + 1);
+}
+
 json_t *history_series(Call *call, const Identifier *id, const char *ref, size_t points,
                        GError **error)
 {
@@ -118,6 +158,6 @@ json_t *history_series(Call *call, const Identifier *id, const char *ref, size_t
                   "refs", refs_describe(metadata));
     points = MIN(points, stamps->len);
     for (size_t i = points; i-- > 0;)
-        add_point(series, metadata, stamp_at(stamps, i ? i * (stamps->len - 1) / (points - 1) : 0));
+        add_point(series, metadata, stamp_at(stamps, place_of_point(metadata, stamps, i, points)));
     return series;
 }

@@ -54,3 +54,16 @@ GArray *lineage_ancestors(const Metadata *table, int64_t id)
     }
     return stamps;
 }
+
+int64_t lineage_guess_rows(const Metadata *table, const SnapshotStamp *stamp)
+{
+    static const char key[] = "\"total-records\"";
+    const ListEntry *entry = list_at(table->lists[LIST_SNAPSHOTS], stamp->position);
+    const char *value = memmem(entry->text, entry->length, key, strlen(key));
+    if (!value)
+        return 0;
+
+    /* The entry's closing brace stops both scans. */
+    value += strlen(key);
+    return g_ascii_strtoll(value + strspn(value, ": \""), NULL, 10);
+}

@@ -24,3 +24,9 @@ GArray *lineage_all(const Metadata *table);
 
 /* Snapshot `id`, its parent, and so on while they are in the table. None is given twice. */
 GArray *lineage_ancestors(const Metadata *table, int64_t id);
+
+/*
+ * The snapshot's total-records, or 0, by a search of its text that odd spelling can mislead. It
+ * serves to choose which snapshots to parse, and is not for showing.
+ */
+int64_t lineage_guess_rows(const Metadata *table, const SnapshotStamp *stamp);

@@ -67,6 +67,20 @@ def test_authors_outlast_the_audit_trail(server, api, ns):
     assert authors == ["root"] * 200
 
 
+def test_a_thinned_series_keeps_a_load_that_the_next_commit_undid(api, ns):
+    metadata = create_table(api, ns, "t")["metadata"]
+    odd, updates = {13: 9000, 71: 0}, []
+    for number in range(1, 101):
+        add, move = append(metadata | {"last-sequence-number": number}, number)["updates"]
+        add["snapshot"]["parent-snapshot-id"] = number - 1
+        add["snapshot"]["summary"]["total-records"] = str(odd.get(number, 10 * number))
+        updates += [add, move]
+    api.ok("POST", path_of(ns, "t"), change(*updates))
+    assert page(api, ns, "series", points=4)["total-records"] == [10, 9000, 0, 1000]
+    assert page(api, ns, "series", points=2)["snapshot-id"] == ["1", "100"]
+    assert page(api, ns, "series")["snapshot-id"] == [str(n) for n in range(1, 101)]
+
+
 def test_a_table_with_no_snapshots_has_an_empty_history(server, api, ns):
     create_table(api, ns, "t")
     assert "no snapshots" in server.cli("table", "history", f"{ns}.t").stdout
