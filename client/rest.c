@@ -18,7 +18,8 @@ struct RestClient {
     char *realm;
     char *authorization; /* the header's value; NULL until signed in */
     int64_t renew_at_ms;
-    char *base; /* URI/v1/PREFIX; NULL until the settings are fetched */
+    int64_t timeout_ms; /* 0 for the default */
+    char *base;         /* URI/v1/PREFIX; NULL until the settings are fetched */
     char *prefix;
     char *separator; /* between a namespace's levels, encoded */
     json_t *defaults;
@@ -76,6 +77,11 @@ void rest_client_use_realm(RestClient *client, const char *realm)
     client->realm = g_strdup(realm);
 }
 
+void rest_client_be_patient(RestClient *client)
+{
+    client->timeout_ms = HOUR_MS;
+}
+
 static HttpResponse *send_once(RestClient *client, const Request *request, GError **error)
 {
     g_autoptr(GBytes) body =
@@ -94,6 +100,7 @@ static HttpResponse *send_once(RestClient *client, const Request *request, GErro
         .header_count = G_N_ELEMENTS(headers),
         .body = body,
         .max_bytes = REST_MAX_RESPONSE_BYTES,
+        .timeout_ms = client->timeout_ms,
         .accept_gzip = true,
     };
     g_autoptr(GError) cause = NULL;

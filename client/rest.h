@@ -24,6 +24,9 @@ void rest_client_use_token(RestClient *client, const char *token);
 /* Names the realm, to a server that has several. May be NULL. */
 void rest_client_use_realm(RestClient *client, const char *realm);
 
+/* Waits an hour for each answer instead of a minute, for routes that read a whole table. */
+void rest_client_be_patient(RestClient *client);
+
 /*
  * Calls `path`, which is encoded and lies below /v1/{prefix}/, and gives the answer: an empty
  * object if it has no body. `body` may be NULL. An expired token is replaced, and a catalog that

@@ -52,7 +52,7 @@ paths:
         - {name: ref, in: query, description: The branch or tag whose ancestors are wanted., schema: {type: string, default: main}}
         - name: points
           in: query
-          description: With more ancestors than this, an even sample with both ends. At most 5000 are given.
+          description: With more ancestors than this, both ends, and of each equal stretch between them the one whose row count stands out most. At most 5000 are given.
           schema: {type: integer, minimum: 2, default: 500}
       responses:
         '200':
@@ -217,7 +217,7 @@ paths:
       summary: List the tables that can be undropped, the last dropped first
       description: Needs TABLE_LIST on `namespace` if that exists, and otherwise on the catalog.
       parameters:
-        - {name: namespace, in: query, description: 'Where they were, its levels joined by `%1F`.', schema: {type: string}}
+        - {name: namespace, in: query, description: 'Where they were, its levels joined by `%1F`. Without `name`, also those below it.', schema: {type: string}}
         - {name: name, in: query, schema: {type: string}}
         - $ref: '#/components/parameters/pageToken'
         - $ref: '#/components/parameters/pageSize'
@@ -243,7 +243,7 @@ paths:
       summary: Bring a dropped table back
       description: >-
         Needs TABLE_DROP and TABLE_READ_PROPERTIES on the table, TABLE_CREATE on the namespace, and
-        NAMESPACE_CREATE if that is missing. The answer is 409 if the name is taken or the window is
+        NAMESPACE_CREATE if that is its own and is missing. The answer is 409 if the name is taken or the window is
         over, and 422 if a file is missing.
       requestBody:
         content:
@@ -252,7 +252,7 @@ paths:
               type: object
               properties:
                 as: {$ref: '#/components/schemas/Identifier'}
-                force: {type: boolean, default: false, description: Check only the metadata file.}
+                force: {type: boolean, default: false, description: Do not mind missing files.}
                 dry-run: *flag
       responses:
         '200':
@@ -273,7 +273,7 @@ paths:
                       type: object
                       properties: {role: {type: string}, privilege: {type: string}}
                   creates-namespace: {type: boolean}
-                  snapshot-count: {type: integer}
+                  snapshot-count: {type: [integer, 'null'], description: Null if the metadata file is lost.}
                   snapshot: &maybeSnapshot
                     oneOf: [{$ref: '#/components/schemas/Snapshot'}, {type: 'null'}]
                   files-checked: {type: integer}
@@ -285,7 +285,7 @@ paths:
     post:
       operationId: purgeDroppedTable
       summary: End a table's undrop window, and delete its files now
-      description: Needs TABLE_DROP and TABLE_WRITE_DATA on the table, and CATALOG_MANAGE_ACCESS.
+      description: Needs TABLE_DROP and TABLE_WRITE_DATA on the table, and CATALOG_MANAGE_ACCESS. The answer is 422 if the table is one that nothing is deleted for.
       requestBody: *options
       responses:
         '200':

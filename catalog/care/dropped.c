@@ -4,6 +4,7 @@
 #include "base/human.h"
 #include "catalog/deletion/deleter.h"
 #include "catalog/jobs/queue.h"
+#include "catalog/metadata_file.h"
 #include "catalog/paging.h"
 
 enum {
@@ -61,15 +62,18 @@ json_t *dropped_list(Call *call, const DroppedQuery *query, GError **error)
         !page_key_read(query->token, &first, error))
         return NULL;
 
-    g_autoptr(DbRows) rows = db_query(
-        conn, error,
-        SELECT_DROPPED " AND (e.dropped_ms, e.id) <= ($2, $3) AND e.undrop_until_ms > $4"
-                       " AND coalesce(job.attempts, 0) = 0 AND ($5 IS NULL OR e.dropped_from = $5)"
-                       " AND ($6 IS NULL OR e.name = $6)"
-                       " ORDER BY e.dropped_ms DESC, e.id DESC LIMIT $7",
-        db_int(at->warehouse->entity->id), db_int(first.ms), db_int(first.id),
-        db_int(clock_now_ms()), db_text(query->namespace), db_text(query->name),
-        db_int((int64_t)query->size + 1));
+    g_autoptr(DbRows) rows =
+        db_query(conn, error,
+                 SELECT_DROPPED
+                 " AND (e.dropped_ms, e.id) <= ($2, $3) AND e.undrop_until_ms > $4"
+                 " AND coalesce(job.attempts, 0) = 0 AND ($6 IS NULL OR e.name = $6)"
+                 " AND ($5 IS NULL OR e.dropped_from = $5"
+                 " OR ($6 IS NULL AND " NAMESPACE_BELOW(
+                     "e.dropped_from", "$5") "))"
+                                             " ORDER BY e.dropped_ms DESC, e.id DESC LIMIT $7",
+                 db_int(at->warehouse->entity->id), db_int(first.ms), db_int(first.id),
+                 db_int(clock_now_ms()), db_text(query->namespace), db_text(query->name),
+                 db_int((int64_t)query->size + 1));
     return rows ? page_of(call, rows, query->size, error) : NULL;
 }
 
@@ -140,16 +144,40 @@ void dropped_cancel_purge(DbConn *txn, const Dropped *dropped)
 static bool check_purge(const Call *call, const Dropped *dropped, GError **error)
 {
     const Warehouse *warehouse = dropped->warehouse;
-    const char *refusal = deletion_refusal(dropped->table, NULL);
 
     if (!call_require(call, warehouse->entity, PRIV(CATALOG_MANAGE_ACCESS), error) ||
         !warehouse_require_internal(warehouse, "purge", KIND_TABLE, error))
         return false;
-    if (!warehouse_feature(warehouse, DROP_WITH_PURGE_ENABLED))
-        return fail(error, ERR_FORBIDDEN, "Purge is turned off for catalog %s",
-                    warehouse->entity->name);
+    return warehouse_feature(warehouse, DROP_WITH_PURGE_ENABLED) ||
+           fail(error, ERR_FORBIDDEN, "Purge is turned off for catalog %s",
+                warehouse->entity->name);
+}
+
+/* `conn` is NULL if it could not be had. */
+static Dropped *find_to_purge(Call *call, DbConn *conn, const char *id, GError **error)
+{
+    Privileges needs = PRIV(TABLE_DROP) | PRIV(TABLE_WRITE_DATA);
+    g_autoptr(Dropped) dropped = conn ? dropped_find(call, conn, id, needs, error) : NULL;
+
+    return dropped && check_purge(call, dropped, error) ? g_steal_pointer(&dropped) : NULL;
+}
+
+/* A purge that may delete nothing would only cost the table its way back. */
+static bool check_deletable(Call *call, const char *id, GError **error)
+{
+    g_autoptr(DbConn) conn = db_connect(call->service->db, error);
+    g_autoptr(Dropped) dropped = find_to_purge(call, conn, id, error);
+    g_clear_pointer(&conn, db_release);
+    if (!dropped)
+        return false;
+
+    /* What cannot be read is left to the job, which tries again and reports. */
+    g_autoptr(GError) unread = NULL;
+    g_autoptr(Metadata) metadata =
+        metadata_file_read_current(dropped->warehouse, dropped->table, &unread);
+    const char *refusal = deletion_refusal(dropped->table, metadata);
     return !refusal || fail(error, ERR_UNPROCESSABLE,
-                            "Nothing would be deleted for %s: %s. Undrop and adopt it first",
+                            "Nothing would be deleted for %s: %s. Undrop it to change that",
                             dropped->table->name, refusal);
 }
 
@@ -173,13 +201,13 @@ static void hasten_purge(const Call *call, DbConn *txn, const Dropped *dropped)
 json_t *dropped_purge(Call *call, const char *id, const json_t *request, GError **error)
 {
     bool dry_run = false;
-    if (!member_bool(request, "dry-run", OPTIONAL, &dry_run, error))
+    if (!member_bool(request, "dry-run", OPTIONAL, &dry_run, error) ||
+        !check_deletable(call, id, error))
         return NULL;
 
-    Privileges needs = PRIV(TABLE_DROP) | PRIV(TABLE_WRITE_DATA);
     g_autoptr(DbConn) txn = db_begin(call->service->db, DB_LOCK_STRUCTURE, error);
-    g_autoptr(Dropped) dropped = txn ? dropped_find(call, txn, id, needs, error) : NULL;
-    if (!dropped || !check_purge(call, dropped, error))
+    g_autoptr(Dropped) dropped = find_to_purge(call, txn, id, error);
+    if (!dropped)
         return NULL;
 
     if (!dry_run) {

@@ -4,7 +4,7 @@
 #include "catalog/resolve.h"
 
 typedef struct {
-    const char *namespace; /* each may be NULL */
+    const char *namespace; /* each may be NULL; with no name, those below it count too */
     const char *name;
     const char *token;
     size_t size;

@@ -9,8 +9,8 @@ typedef struct {
 } FileCheck;
 
 /*
- * Looks for every file that a branch or a tag reads, and for the manifest list of each other
- * snapshot. A file that is missing, or a manifest that is damaged, is ERR_UNPROCESSABLE.
+ * Looks for every file that a snapshot reads. One that is missing, or a manifest that is damaged,
+ * is ERR_UNPROCESSABLE.
  */
 bool presence_check(const Warehouse *warehouse, const Entity *table, const Metadata *metadata,
                     FileCheck *check, GError **error);

@@ -46,15 +46,15 @@ static json_t *list_grants(const Call *call, DbConn *txn, const Entity *table, G
     return grants;
 }
 
-/* The rules are those of a rename. A namespace that is missing is made. */
+/* The rules are those of a rename, except that the table's own namespace is made if it is gone. */
 static bool make_room(const Call *call, DbConn *txn, Resolved *at, const Identifier *to,
-                      const Entity *table, GError **error)
+                      const Dropped *dropped, GError **error)
 {
-    if (!at->namespace && !(namespace_check(to->namespace, error) &&
-                            namespace_create_missing(call, txn, at, to->namespace, error)))
+    if (!at->namespace && g_str_equal(to->namespace, dropped->namespace) &&
+        !namespace_create_missing(call, txn, at, to->namespace, error))
         return false;
-    return call_require(call, at->namespace, PRIV(TABLE_CREATE), error) &&
-           table_check_move(call, table, at->namespace, error) &&
+    return require_namespace(call, at, to->namespace, PRIV(TABLE_CREATE), error) &&
+           table_check_move(call, dropped->table, at->namespace, error) &&
            require_name_free(at, KIND_TABLE, error);
 }
 
@@ -106,7 +106,7 @@ static Dropped *restore(Call *call, DbConn *txn, Undrop *undrop, GError **error)
     g_autoptr(Resolved) at =
         grants ? resolve(call, txn, to->namespace, KIND_TABLE, to->name, error) : NULL;
     bool creates_namespace = at && !at->namespace;
-    if (!at || !make_room(call, txn, at, to, dropped->table, error))
+    if (!at || !make_room(call, txn, at, to, dropped, error))
         return NULL;
 
     revive(call, txn, dropped, at->namespace, to->name);
@@ -125,14 +125,26 @@ static Dropped *rehearse(Call *call, Undrop *undrop, GError **error)
     return txn ? restore(call, txn, undrop, error) : NULL;
 }
 
+/* Forced, the table gets its name and grants back, and a register can then mend its pointer. */
+static bool excuse_lost_metadata(Undrop *undrop, const Entity *table, GError **error)
+{
+    if (!undrop->force)
+        return error_wrap(error, ERR_UNPROCESSABLE,
+                          "The metadata of %s is lost; restore it, or force the undrop",
+                          table->name);
+    g_clear_error(error);
+    json_object_update_new(undrop->answer, json_pack("{sn sn si si}", "snapshot-count", "snapshot",
+                                                     "files-checked", 0, "files-elsewhere", 0));
+    return true;
+}
+
 /* Reads past the cache, which would hide a metadata file that is gone. */
 static bool check_files(const Call *call, const Dropped *dropped, Undrop *undrop, GError **error)
 {
     g_autoptr(Metadata) metadata =
         metadata_file_read_current(dropped->warehouse, dropped->table, error);
     if (error_is(*error, ERR_NOT_FOUND) || error_is(*error, ERR_CORRUPT))
-        return error_wrap(error, ERR_UNPROCESSABLE, "The metadata of %s is lost",
-                          dropped->table->name);
+        return excuse_lost_metadata(undrop, dropped->table, error);
 
     FileCheck check = { 0 };
     if (!metadata || (!undrop->force &&

@@ -74,7 +74,10 @@ static void print_contents(const json_t *answer)
     size_t index;
     json_t *grant;
 
-    print_line(stdout, "It has %s%s%s.", snapshots, phrase ? ", and is at " : "", phrase ?: "");
+    if (json_is_null(json_object_get(answer, "snapshot-count")))
+        print_line(stdout, "Its metadata file is lost; kochab check names the cure.");
+    else
+        print_line(stdout, "It has %s%s%s.", snapshots, phrase ? ", and is at " : "", phrase ?: "");
     if (json_get_int(answer, "files-checked") > 0)
         print_line(stdout, "Checked %s, and none is missing.", checked);
     if (json_get_int(answer, "files-elsewhere") > 0)
@@ -126,6 +129,7 @@ bool table_undrop(int argc, char **argv, GError **error)
         return false;
 
     g_autofree char *chosen = choose(&session, id, true, error);
+    rest_client_be_patient(session.client);
     json_t *answer = chosen ? call_dropped(&session, chosen, "undrop", request, error) : NULL;
     if (error_is(*error, ERR_ALREADY_EXISTS))
         g_prefix_error(error, "choose a free name with --as: ");

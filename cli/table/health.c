@@ -80,8 +80,10 @@ bool table_health(int argc, char **argv, GError **error)
     const Usage usage = { "table health", "NS.TABLE",
                           "Finds what slows a table down, and says how to cure it." };
     g_auto(Session) session = { 0 };
+    if (!session_open_table(&session, &usage, argc, argv, error))
+        return false;
 
-    return session_open_table(&session, &usage, argc, argv, error) &&
-           session_print(&session, session_call_table(&session, "GET", "health", NULL, NULL, error),
+    rest_client_be_patient(session.client);
+    return session_print(&session, session_call_table(&session, "GET", "health", NULL, NULL, error),
                          print_health);
 }

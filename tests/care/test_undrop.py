@@ -66,13 +66,17 @@ def test_tables_that_shared_a_name_come_back_under_others(server, api, catalog, 
     assert [rows(catalog, ns, name) for name in ("first", "second", "t")] == [[1], [2], [3]]
 
 
-def test_a_dropped_namespace_is_made_again(api, catalog, ns, run):
+def test_a_dropped_namespace_is_made_again_and_no_other(server, api, catalog, ns, run):
     create_namespace(api, f"{ns}.inner")
     create_table(api, f"{ns}.inner", "t")
     drop(api, f"{ns}.inner", "t")
     for name in (f"{ns}.inner", ns):
         api.ok("DELETE", path_of(name))
 
+    assert [each["namespace"] for each in run("ls", "--dropped", ns)["tables"]] == [[ns, "inner"]]
+    assert dropped(api, ns[:-1]) == dropped(api, ns, name="t") == []
+    slip = server.cli("table", "undrop", f"{ns}.inner.t", "--as", f"default.{ns}.t", status=1)
+    assert "Namespace does not exist" in slip.stderr
     assert run("table", "undrop", f"{ns}.inner.t", "--dry-run")["creates-namespace"]
     api.refused(404, "GET", path_of(ns))
     run("table", "undrop", f"{ns}.inner.t")
@@ -90,11 +94,11 @@ def test_undrop_gives_nobody_what_they_did_not_have(server, api, catalog, ns):
     theirs = server.api(user.credential)
     path = undrop_path(api, table_id)
     theirs.refused(403, "POST", path, {"as": identifier(own, "t")})
-    theirs.refused(403, "POST", path, {"as": identifier(unique("new"), "t")})
     assert theirs.ok("POST", path, {"dry-run": True})["grants"] is None
 
     # Whoever has a later namespace of the same name has no right to the earlier one's tables.
     api.ok("DELETE", path_of(ns))
+    theirs.refused(403, "POST", path)
     create_namespace(api, ns)
     heir = Admin(api).create_user()
     Admin(api).grant("default", heir.name, "CATALOG_MANAGE_CONTENT", ns)
@@ -107,6 +111,8 @@ def test_a_missing_file_stops_an_undrop_unless_it_is_forced(server, api, catalog
     old, new = table.snapshots()
     data = next(iter(table.scan().plan_files())).file.file_path
     manifest = new.manifests(table.io)[0].manifest_path
+    # From here on, only the table's history reads those.
+    table.delete()
     table_id = drop(api, ns, "t", purge=True)
     for path in [table.metadata_location, old.manifest_list, new.manifest_list, manifest, data]:
         file = local_path(path)
@@ -119,7 +125,14 @@ def test_a_missing_file_stops_an_undrop_unless_it_is_forced(server, api, catalog
     assert file.name in server.cli("table", "undrop", f"{ns}.t", status=1).stderr
     assert jobs_of(server, table_id)
     run("table", "undrop", f"{ns}.t", "--force")
-    assert len(snapshot_ids(table)) == 2
+    assert len(snapshot_ids(table)) == 3
+
+    drop(api, ns, "t")
+    local_path(table.metadata_location).unlink()
+    assert "file is lost" in server.cli("table", "undrop", f"{ns}.t", "--force").stdout
+    earlier = table.metadata.metadata_log[-1].metadata_file
+    mend = {"name": "t", "metadata-location": earlier, "overwrite": True}
+    assert len(api.ok("POST", path_of(ns) + "/register", mend)["metadata"]["snapshots"]) == 2
 
 
 def test_a_table_that_gave_way_or_left_the_catalog_stays_gone(api, catalog, ns):
@@ -166,6 +179,13 @@ def test_an_administrator_purges_now(server, api, catalog, ns, purge):
     server.cli("table", "purge", f"{ns}.t", "--apply")
     assert api.send("POST", undrop_path(api, table_id)).status_code in (404, 409)
     eventually(lambda: not files_under(table.location()))
+
+
+def test_a_purge_that_may_delete_nothing_leaves_the_window_open(server, api, ns, run):
+    create_table(api, ns, "t", properties={"gc.enabled": "false"})
+    drop(api, ns, "t")
+    assert "gc.enabled" in server.cli("table", "purge", f"{ns}.t", "--apply", status=1).stderr
+    assert run("table", "undrop", f"{ns}.t")["applied"]
 
 
 def test_a_registered_table_is_purged_only_once_adopted(server, api, catalog, ns, run):
