@@ -118,12 +118,16 @@ static void check_metadata_size(Report *report)
     json_t *cures = add_finding(
         report, "metadata-size", severity_of(bytes, MAX_METADATA_BYTES),
         "Its metadata file has %s, which every reader parses and every commit writes anew.", size);
-    if (of->snapshots->len > MAX_SNAPSHOTS)
-        add_expiry(cures, of, MAX_SNAPSHOTS);
-    else
+    /* Snapshots differ in size from table to table. Those that stay should fill half the limit. */
+    int64_t count = of->snapshots->len;
+    int64_t most = CLAMP(count * (MAX_METADATA_BYTES / 2) / bytes, 1, MAX_SNAPSHOTS);
+    if (count > most)
+        add_expiry(cures, of, (size_t)most);
+    if (json_array_size(json_object_get(metadata_head(of->metadata), "schemas")) > 1)
         json_array_append_new(cures,
                               cure_procedure(of->id, "expire_snapshots",
-                                             "retain_last => 10, clean_expired_metadata => true"));
+                                             "older_than => TIMESTAMP '1970-01-02 00:00:00', "
+                                             "clean_expired_metadata => true"));
 }
 
 static void check_old_metadata(Report *report)

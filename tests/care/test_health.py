@@ -4,7 +4,8 @@ import pyarrow as pa
 
 from tests.care.calls import care_path, loaded
 from tests.care.stream import MANIFESTS, MINUTES, stream_for_two_weeks
-from tests.support.tables import create_table, local_path
+from tests.support.api import path_of
+from tests.support.tables import append, change, create_table, local_path
 
 
 def findings(health) -> dict[str, dict]:
@@ -44,6 +45,18 @@ def test_a_small_file_every_minute_for_20000_snapshots(server, api, catalog, ns,
         server.cli(*shlex.split(command)[1:])
     assert list(findings(run("table", "health", f"{ns}.t"))) == [
         *("small-files", "manifests", "commit-rate")
+    ]
+
+
+def test_the_cure_for_large_metadata_keeps_as_many_snapshots_as_fit(api, ns, run):
+    metadata, updates = create_table(api, ns, "t")["metadata"], []
+    for number in range(1, 11):
+        add, move = append(metadata | {"last-sequence-number": number}, number)["updates"]
+        add["snapshot"]["summary"]["note"] = "x" * 500_000
+        updates += [add, move]
+    api.ok("POST", path_of(ns, "t"), change(*updates))
+    assert cures(run("table", "health", f"{ns}.t"), "metadata-size") == [
+        f"kochab table expire {ns}.t --older-than 0s --keep 3 --apply"
     ]
 
 
