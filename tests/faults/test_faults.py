@@ -29,6 +29,8 @@ from tests.support.tables import (
 )
 
 FAULTS = {"fail-before": 1, "fail-after": 2, "crash": 3}
+# A job may crash the server before the request that queued it has been answered.
+ANSWER_LOST = requests.ConnectionError, requests.exceptions.ChunkedEncodingError
 
 
 class Rig:
@@ -210,7 +212,8 @@ def test_a_purge_ends_whole_after_any_fault_and_spares_the_neighbour(rig, fault)
         table = catalog.create_table(f"ns.t{call}", rows.schema)
         table.append(rows)
         rig.arm(call, fault, in_jobs=True)
-        catalog.purge_table(table.name())
+        with suppress(*ANSWER_LOST):
+            catalog.purge_table(table.name())
         struck = rig.finish_jobs(fault)
         assert not files_under(table.location()), call
         if not struck:
@@ -233,7 +236,7 @@ def test_an_expiry_ends_whole_after_any_fault(rig, fault):
         before = files_under(table.location())
 
         rig.arm(call, fault, in_jobs=True)
-        with suppress(requests.ConnectionError, requests.exceptions.ChunkedEncodingError):
+        with suppress(*ANSWER_LOST):
             lake.start("expire", name)
         struck = rig.finish_jobs(fault)
         assert before - files_under(table.location()) == dead, call
