@@ -47,10 +47,19 @@ static bool append_query(GString *url, const char *query, GError **error)
     }
 
     g_autofree void **left = g_hash_table_get_keys_as_array(given, NULL);
-    return !*left || fail(error, ERR_USAGE,
-                          "Kochab does not honour its parameter \"%s\"; remove it, or give "
-                          "--database a URL of libpq's instead",
-                          (const char *)*left);
+    if (!*left)
+        return true;
+
+    /* What follows a password may be the rest of it, after an ampersand. */
+    const char *password = strstr(query, "password=");
+    if (password && !g_strstr_len(query, password - query, *left))
+        return fail(error, ERR_USAGE,
+                    "Kochab does not honour a parameter after its password; remove that, or write "
+                    "the password's & as %%26");
+    return fail(error, ERR_USAGE,
+                "Kochab does not honour its parameter \"%s\"; remove it, or give --database a URL "
+                "of libpq's instead",
+                (const char *)*left);
 }
 
 char *jdbc_url_to_libpq(const char *url, const char *user, const char *password, GError **error)

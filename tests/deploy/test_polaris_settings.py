@@ -170,6 +170,7 @@ def test_state_in_memory_does_not_hide_a_lasting_catalog(tmp_path):
         ("quarkus.datasource.jdbc.url", "jdbc:h2:mem:x;PASSWORD=s3cr3t", "jdbc:postgresql://"),
         ("QUARKUS_DATASOURCE_JDBC_URL", JDBC_URL + "?currentSchema=x&password=s3cr3t", "Schema"),
         ("QUARKUS_DATASOURCE_JDBC_URL", JDBC_URL + "?password=s3cr3t%", "NAME=VALUE"),
+        ("QUARKUS_DATASOURCE_JDBC_URL", JDBC_URL + "?password=a&s3cr3t=", "%26"),
         ("QUARKUS_DATASOURCE_PASSWORD", "s3cr3t", "QUARKUS_DATASOURCE_JDBC_URL"),
         ("quarkus.datasource.jdbc.max-size", "50", "--database"),
         ('polaris.authentication."realm-external".type', "external", "--auth-mode"),
