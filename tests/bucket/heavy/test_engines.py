@@ -9,9 +9,10 @@ import pytest
 
 from tests.bucket.heavy.engines import HERE, venv_environment
 from tests.bucket.lake import PyIceberg, Sql, light_clients, read_with_each, write_with_each
-from tests.support import duck
+from tests.support import duck, lakes
 from tests.support.minio import KMS_KEY
 from tests.support.proxy import Proxy
+from tests.support.spark_expiry import compare_expiries
 from tests.support.tables import eventually
 
 
@@ -72,6 +73,10 @@ def test_spark_writes_and_expires_snapshots_by_remote_signing(start_spark, lake_
     assert "/v1/aws/s3/delete 200" in lake.server.log()
     for client in (spark, PyIceberg(lake)):
         assert sorted(client.rows("t")) == [(2, "new"), (3, "new")]
+
+
+def test_expiry_deletes_what_spark_deletes(server, start_spark, lake, minio):
+    compare_expiries(lakes.Lake(server, lake.name, minio), start_spark(lake.config("spark")), 3)
 
 
 def test_flink_writes_and_reads_by_remote_signing(flink, lake_without_sts):
