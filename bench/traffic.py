@@ -47,9 +47,11 @@ class Connection:
         self.filled = 0
         self.sent_at = 0.0
 
-    def send(self, request: bytes) -> None:
+    def send(self, request: bytes, again: bool = False) -> None:
+        """A request's time includes its attempts that lost."""
         self.filled = 0
-        self.sent_at = time.perf_counter()
+        if not again:
+            self.sent_at = time.perf_counter()
         self.socket.sendall(request)
 
     def receive(self) -> tuple[int, memoryview] | None:
@@ -104,7 +106,7 @@ def drive(url: str, clients: Sequence[Client], seconds: float, may_lose: bool = 
                 else:
                     assert may_lose and status == 409, f"{status} {bytes(body[:500])!r}"
                 if request and now - started < seconds:
-                    connection.send(request)
+                    connection.send(request, again=status != 200)
                 else:
                     waiting.unregister(connection.socket)
     latencies.sort()
