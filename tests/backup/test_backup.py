@@ -134,9 +134,8 @@ def test_a_restore_calls_off_what_would_delete_files_that_are_in_use_by_now(targ
 
     assert "Called off 2 " in kochab("restore", file, *flags_of(target)).stdout
     assert not target.sql("SELECT 1 FROM job")
-    target.env["POLARIS_BOOTSTRAP_CREDENTIALS"] = "POLARIS," + old.credential.replace(":", ",")
     target.start()
-    assert "is back" in target.cli("table", "undrop", "ns.t").stdout
+    assert "is back" in target.cli("table", "undrop", "ns.t", "--credential", old.credential).stdout
 
 
 def test_every_table_of_the_database_is_in_the_backup(source, tmp_path):
