@@ -109,6 +109,7 @@ static Dropped *restore(Call *call, DbConn *txn, Undrop *undrop, GError **error)
     if (!at || !make_room(call, txn, at, to, dropped, error))
         return NULL;
 
+    g_assert(at->namespace);
     revive(call, txn, dropped, at->namespace, to->name);
     json_object_update_new(undrop->answer,
                            json_pack("{s{so ss} sO sO sb}", "identifier", "namespace",
