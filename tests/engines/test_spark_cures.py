@@ -1,7 +1,9 @@
 """What `kochab table health` prescribes runs in Spark, and cures."""
 
 import json
+import shlex
 
+import pyarrow as pa
 import pytest
 
 pytestmark = [pytest.mark.jvm, pytest.mark.xdist_group("spark")]
@@ -27,3 +29,32 @@ def test_the_cures_for_small_files_and_deletes(spark_server, namespace, sql):
             sql(cure["text"])
     assert findings() == {}
     assert sql("SELECT count(*) FROM `it's-1`") == [(16,)]
+
+
+def test_the_cures_for_manifests_and_metadata(spark_server, namespace, sql):
+    name = f"{namespace}.t"
+
+    def findings():
+        return json.loads(spark_server.cli("table", "health", name, "--json").stdout)["findings"]
+
+    sql(
+        "CREATE TABLE t (n bigint) PARTITIONED BY (n)"
+        " TBLPROPERTIES ('commit.manifest-merge.enabled' = 'false')"
+    )
+    table = spark_server.pyiceberg().load_table(name)
+    with table.transaction() as loading:
+        for n in range(101):
+            loading.append(pa.table({"n": [n]}))
+    for doc in ("x" * 4_000_000, "short"):
+        table.update_schema().update_column("n", doc=doc).commit()
+    sql("REFRESH TABLE t")
+
+    found = findings()
+    assert [each["check"] for each in found] == ["manifests", "metadata-size", "commit-rate"]
+    for cure in found[0]["cures"] + found[1]["cures"]:
+        if cure["kind"] == "spark":
+            sql(cure["text"])
+        else:
+            spark_server.cli(*shlex.split(cure["text"])[1:])
+    assert {each["check"] for each in findings()} <= {"commit-rate"}
+    assert sql("SELECT count(*) FROM t") == [(101,)]
