@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/lock.h"
 #include "base/log.h"
+#include "base/periodic.h"
 #include "maintenance/attempt.h"
 #include "maintenance/policies.h"
 #include "maintenance/sweep.h"
@@ -19,27 +20,17 @@
 
 struct Workers {
     const Service *service;
-    pthread_t threads[JOB_THREADS + 3];
-    size_t thread_count;
+    pthread_t threads[JOB_THREADS];
+    atomic_bool stopping;
     pthread_mutex_t polling; /* one idle thread asks the database; the others wait their turn */
 
     pthread_mutex_t leasing;
     GPtrArray *leased; /* of Job: those that are running */
 
-    pthread_mutex_t mutex;
-    pthread_cond_t stop;
-    atomic_bool stopping;
+    Periodic *renewer;
+    Periodic *sweeper;
+    Periodic *scheduler; /* NULL if policies do not run */
 };
-
-static void pause_for(Workers *workers, int64_t ms)
-{
-    struct timespec deadline = deadline_in(ms);
-    LOCK_GUARD(&workers->mutex);
-
-    while (!workers->stopping)
-        if (pthread_cond_clockwait(&workers->stop, &workers->mutex, CLOCK_MONOTONIC, &deadline))
-            break;
-}
 
 /* Also ends when this replica queues a job, or stops. */
 static void await_signal(const Workers *workers, int64_t ms)
@@ -77,8 +68,10 @@ static void note_lease(Workers *workers, Job *job, bool held)
         g_ptr_array_remove_fast(workers->leased, job);
 }
 
-static void renew_leases(Workers *workers)
+/* On a thread of its own, so that a job that waits for a slow store is not taken for dead. */
+static int64_t renew_leases(void *data, const atomic_bool *stopping)
 {
+    Workers *workers = data;
     LOCK_GUARD(&workers->leasing);
 
     for (guint i = 0; i < workers->leased->len; i++) {
@@ -87,19 +80,7 @@ static void renew_leases(Workers *workers)
         if (!job_renew(workers->leased->pdata[i], &error))
             log_warning("Cannot renew a job's lease: %s", error->message);
     }
-}
-
-/* On a thread of its own, so that a job that waits for a slow store is not taken for dead. */
-static void *run_renewals(void *data)
-{
-    Workers *workers = data;
-
-    pthread_setname_np(pthread_self(), "kochab-leases");
-    while (!workers->stopping) {
-        renew_leases(workers);
-        pause_for(workers, JOB_LEASE_MS / 3);
-    }
-    return NULL;
+    return JOB_LEASE_MS / 3;
 }
 
 static void *run_jobs(void *data)
@@ -118,42 +99,25 @@ static void *run_jobs(void *data)
     return NULL;
 }
 
-static void *run_schedule(void *data)
+static int64_t schedule_policies(void *data, const atomic_bool *stopping)
 {
-    Workers *workers = data;
-    int64_t pause_ms = MIN(SCHEDULE_MS, workers->service->settings.policy_interval_ms);
+    const Workers *workers = data;
+    g_autoptr(GError) error = NULL;
+    bool more = false;
 
-    pthread_setname_np(pthread_self(), "kochab-policy");
-    while (!workers->stopping) {
-        g_autoptr(GError) error = NULL;
-        bool more = false;
-
-        if (!policies_schedule(workers->service, &more, &error))
-            log_warning("Cannot look for policies to run: %s", error->message);
-        pause_for(workers, more ? SECOND_MS : pause_ms);
-    }
-    return NULL;
+    if (!policies_schedule(workers->service, &more, &error))
+        log_warning("Cannot look for policies to run: %s", error->message);
+    return more ? SECOND_MS : MIN(SCHEDULE_MS, workers->service->settings.policy_interval_ms);
 }
 
-static void *run_sweeps(void *data)
+static int64_t sweep(void *data, const atomic_bool *stopping)
 {
-    Workers *workers = data;
+    const Workers *workers = data;
+    g_autoptr(GError) error = NULL;
 
-    pthread_setname_np(pthread_self(), "kochab-sweep");
-    while (!workers->stopping) {
-        g_autoptr(GError) error = NULL;
-
-        if (!sweep_database(workers->service->db, &workers->stopping, &error))
-            log_warning("Cannot remove expired rows: %s", error->message);
-        pause_for(workers, SWEEP_MS);
-    }
-    return NULL;
-}
-
-static void start_thread(Workers *workers, void *(*run)(void *))
-{
-    if (pthread_create(&workers->threads[workers->thread_count++], NULL, run, workers) != 0)
-        g_error("cannot start a thread");
+    if (!sweep_database(workers->service->db, stopping, &error))
+        log_warning("Cannot remove expired rows: %s", error->message);
+    return SWEEP_MS;
 }
 
 Workers *workers_start(const Service *service)
@@ -164,34 +128,26 @@ Workers *workers_start(const Service *service)
     pthread_mutex_init(&workers->polling, NULL);
     pthread_mutex_init(&workers->leasing, NULL);
     workers->leased = g_ptr_array_new();
-    pthread_mutex_init(&workers->mutex, NULL);
-    pthread_cond_init(&workers->stop, NULL);
     for (int i = 0; i < JOB_THREADS; i++)
-        start_thread(workers, run_jobs);
-    start_thread(workers, run_renewals);
-    start_thread(workers, run_sweeps);
+        if (pthread_create(&workers->threads[i], NULL, run_jobs, workers) != 0)
+            g_error("cannot start a thread");
+    workers->renewer = periodic_start("kochab-leases", renew_leases, workers);
+    workers->sweeper = periodic_start("kochab-sweep", sweep, workers);
     /* With the store off, nobody could see or detach a policy. */
     if (service->settings.run_policies && service->settings.features.enabled[ENABLE_POLICY_STORE])
-        start_thread(workers, run_schedule);
+        workers->scheduler = periodic_start("kochab-policy", schedule_policies, workers);
     return workers;
-}
-
-static void signal_stop(Workers *workers)
-{
-    LOCK_GUARD(&workers->mutex);
-
-    workers->stopping = true;
-    pthread_cond_broadcast(&workers->stop);
-    job_queue_signal(workers->service);
 }
 
 void workers_stop(Workers *workers)
 {
-    signal_stop(workers);
-    for (size_t i = 0; i < workers->thread_count; i++)
+    workers->stopping = true;
+    job_queue_signal(workers->service);
+    periodic_stop(workers->sweeper);
+    g_clear_pointer(&workers->scheduler, periodic_stop);
+    periodic_stop(workers->renewer);
+    for (int i = 0; i < JOB_THREADS; i++)
         pthread_join(workers->threads[i], NULL);
-    pthread_cond_destroy(&workers->stop);
-    pthread_mutex_destroy(&workers->mutex);
     g_ptr_array_unref(workers->leased);
     pthread_mutex_destroy(&workers->leasing);
     pthread_mutex_destroy(&workers->polling);
