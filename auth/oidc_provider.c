@@ -1,6 +1,7 @@
 #include "auth/oidc_provider.h"
 
 #include "base/http.h"
+#include "base/http_url.h"
 #include "base/lock.h"
 #include "base/log.h"
 

@@ -1,13 +1,13 @@
 #include "base/http.h"
 
 #include <curl/curl.h>
-#include <netdb.h>
 #include <pthread.h>
 #include <string.h>
 
+#include "base/http_url.h"
+
 typedef struct curl_slist HeaderLines;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HeaderLines, curl_slist_free_all)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(CURLU, curl_url_cleanup)
 
 struct HttpClient {
     CURL *curl;
@@ -55,28 +55,6 @@ void http_client_trust(HttpClient *client, const char *ca_file)
 {
     g_free(client->ca_file);
     client->ca_file = g_strdup(ca_file);
-}
-
-static bool is_http_url(const char *url)
-{
-    const char *scheme = g_uri_peek_scheme(url);
-    if (g_strcmp0(scheme, "http") != 0 && g_strcmp0(scheme, "https") != 0)
-        return false;
-
-    g_autoptr(CURLU) parsed = curl_url();
-    return g_str_has_prefix(url + strlen(scheme), "://") &&
-           curl_url_set(parsed, CURLUPART_URL, url, 0) == CURLUE_OK;
-}
-
-char *http_url_without_credentials(const char *url)
-{
-    const char *separator = strstr(url, "://");
-    const char *authority = separator ? separator + strspn(separator, ":/") : url;
-    /* A URL may be malformed just because its password holds one of these delimiters. */
-    size_t length = is_http_url(url) ? strcspn(authority, "/?#") : strlen(authority);
-    const char *at = memrchr(authority, '@', length);
-
-    return g_strdup_printf("%.*s%s", (int)(authority - url), url, at ? at + 1 : authority);
 }
 
 static bool check_header(const HttpHeader *header, GError **error)
@@ -180,63 +158,13 @@ static void set_redirects(CURL *curl)
 #endif
 }
 
-/*
- * A new string, or NULL. libcurl writes an IPv4 address in its usual form, however it is
- * spelled.
- */
-static char *host_of(const char *url)
-{
-    g_autoptr(CURLU) parsed = curl_url();
-    char *host = NULL;
-    if (curl_url_set(parsed, CURLUPART_URL, url, 0) != CURLUE_OK ||
-        curl_url_get(parsed, CURLUPART_HOST, &host, 0) != CURLUE_OK)
-        return NULL;
-
-    char *bare = *host == '[' ? g_strndup(host + 1, strlen(host) - 2) : g_strdup(host);
-    curl_free(host);
-    return bare;
-}
-
-bool http_url_is_loopback(const char *url)
-{
-    g_autofree char *host = host_of(url);
-
-    return host && (g_ascii_strcasecmp(host, "localhost") == 0 || g_str_equal(host, "::1") ||
-                    (g_str_has_prefix(host, "127.") && g_hostname_is_ip_address(host)));
-}
-
-/* Also fd00:ec2::/32, where AWS has its metadata service on IPv6. */
-static bool is_link_local(const struct sockaddr *address)
-{
-    if (address->sa_family == AF_INET)
-        return memcmp(&((const struct sockaddr_in *)address)->sin_addr, "\xa9\xfe", 2) == 0;
-
-    const struct in6_addr *six = &((const struct sockaddr_in6 *)address)->sin6_addr;
-    return address->sa_family == AF_INET6 &&
-           (IN6_IS_ADDR_LINKLOCAL(six) || memcmp(six->s6_addr, "\xfd\x00\x0e\xc2", 4) == 0 ||
-            (IN6_IS_ADDR_V4MAPPED(six) && memcmp(six->s6_addr + 12, "\xa9\xfe", 2) == 0));
-}
-
-bool http_url_is_link_local(const char *url)
-{
-    g_autofree char *host = host_of(url);
-    struct addrinfo *found = NULL;
-    if (!host ||
-        getaddrinfo(host, NULL, &(struct addrinfo){ .ai_flags = AI_NUMERICHOST }, &found) != 0)
-        return false;
-
-    bool link_local = is_link_local(found->ai_addr);
-    freeaddrinfo(found);
-    return link_local;
-}
-
 /* Sees the address after the name is resolved, so DNS cannot change it in between. */
 static curl_socket_t open_unless_link_local(void *data, curlsocktype purpose,
                                             struct curl_sockaddr *peer)
 {
     Exchange *exchange = data;
 
-    exchange->link_local = is_link_local(&peer->addr);
+    exchange->link_local = address_is_link_local(&peer->addr);
     return exchange->link_local ? CURL_SOCKET_BAD
                                 : socket(peer->family, peer->socktype, peer->protocol);
 }
@@ -331,7 +259,7 @@ static HttpResponse *perform(CURL *curl, const HttpRequest *request, const char 
 HttpResponse *http_send(HttpClient *client, const HttpRequest *request, GError **error)
 {
     g_autofree char *shown_url = http_url_without_credentials(request->url);
-    if (!is_http_url(request->url))
+    if (!http_url_is_valid(request->url))
         return fail_null(error, ERR_BAD_REQUEST, "%s is not a valid http or https URL", shown_url);
 
     g_autoptr(HeaderLines) lines = header_lines(request, error);

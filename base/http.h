@@ -64,11 +64,3 @@ const char *http_response_header(const HttpResponse *response, const char *name)
 
 void http_response_free(HttpResponse *response);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HttpResponse, http_response_free)
-
-/* `url` as it was spelled, less any "user:password@". The user goes too: it may be a token. */
-char *http_url_without_credentials(const char *url);
-
-bool http_url_is_loopback(const char *url);
-
-/* Whether the URL's host is an address that `refuse_link_local` refuses. Looks up no name. */
-bool http_url_is_link_local(const char *url);

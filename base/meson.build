@@ -11,6 +11,7 @@ sources += files(
   'dotted.c',
   'error.c',
   'http.c',
+  'http_url.c',
   'human.c',
   'json.c',
   'location.c',

@@ -1,6 +1,6 @@
 #include "importer/import.h"
 
-#include "base/http.h"
+#include "base/http_url.h"
 #include "importer/apply.h"
 #include "importer/plan.h"
 

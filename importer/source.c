@@ -1,6 +1,6 @@
 #include "importer/source.h"
 
-#include "base/http.h"
+#include "base/http_url.h"
 #include "importer/read_contents.h"
 #include "importer/read_database.h"
 #include "importer/read_server.h"

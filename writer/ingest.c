@@ -1,5 +1,6 @@
 #include "writer/ingest.h"
 
+#include "base/http_url.h"
 #include "writer/append.h"
 
 typedef struct {

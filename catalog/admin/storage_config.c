@@ -1,6 +1,6 @@
 #include "catalog/admin/storage_config.h"
 
-#include "base/http.h"
+#include "base/http_url.h"
 #include "catalog/admin/fields.h"
 #include "catalog/warehouse.h"
 

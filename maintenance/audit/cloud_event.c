@@ -1,5 +1,6 @@
 #include "maintenance/audit/cloud_event.h"
 
+#include "base/http_url.h"
 #include "base/human.h"
 #include "catalog/audit/event.h"
 

@@ -1,5 +1,6 @@
 #include "storage/s3/own_keys.h"
 
+#include "base/http_url.h"
 #include "base/text.h"
 #include "storage/s3/store.h"
 #include "storage/s3/sts.h"

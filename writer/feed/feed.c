@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/http_url.h"
 #include "writer/feed/document.h"
 #include "writer/feed/entries.h"
 

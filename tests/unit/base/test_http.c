@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/http.h"
+#include "base/http_url.h"
 #include "tests/unit/harness.h"
 
 #define OK "HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok"
