@@ -7,9 +7,11 @@ import pytest
 
 pytest.register_assert_rewrite("tests.support")
 
+from tests.support.admin import unique  # noqa: E402
 from tests.support.minio import Minio  # noqa: E402
 from tests.support.postgres import Postgres  # noqa: E402
 from tests.support.server import Server  # noqa: E402
+from tests.support.tables import create_namespace  # noqa: E402
 
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 # PyIceberg's threads re-register the signer on a shared client, and so send some requests unsigned.
@@ -75,3 +77,17 @@ def server(start_server):
 @pytest.fixture
 def api(server):
     return server.api()
+
+
+@pytest.fixture
+def ns(api):
+    """A new namespace, for a test that shares its server."""
+    name = unique("ns")
+    create_namespace(api, name)
+    return name
+
+
+@pytest.fixture(scope="module")
+def file_root(tmp_path_factory):
+    """A folder for a shared server's --file-root."""
+    return tmp_path_factory.mktemp("files")

@@ -30,13 +30,6 @@ def server(start_module_server):
     return start_module_server("--realm", "POLARIS", "--realm", "other")
 
 
-@pytest.fixture
-def ns(api):
-    name = unique("ns")
-    create_namespace(api, name)
-    return name
-
-
 def test_a_tables_life_is_recorded_under_the_names_that_it_had(api, ns):
     created = create_table(api, ns, "t")["metadata"]
     headers = {"X-Request-ID": "the-append"}

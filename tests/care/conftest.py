@@ -4,9 +4,6 @@ import json
 
 import pytest
 
-from tests.support.admin import unique
-from tests.support.tables import create_namespace
-
 
 @pytest.fixture(scope="module")
 def server(start_module_server, minio):
@@ -16,13 +13,6 @@ def server(start_module_server, minio):
 @pytest.fixture
 def catalog(server):
     return server.pyiceberg()
-
-
-@pytest.fixture
-def ns(api):
-    name = unique("n")
-    create_namespace(api, name)
-    return name
 
 
 @pytest.fixture

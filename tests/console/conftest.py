@@ -18,11 +18,6 @@ def browser():
 
 
 @pytest.fixture(scope="module")
-def file_root(tmp_path_factory):
-    return tmp_path_factory.mktemp("files")
-
-
-@pytest.fixture(scope="module")
 def server(start_module_server, file_root):
     return start_module_server("--file-root", file_root)
 

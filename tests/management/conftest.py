@@ -6,11 +6,6 @@ from tests.support.admin import Admin, unique
 
 
 @pytest.fixture(scope="module")
-def file_root(tmp_path_factory):
-    return tmp_path_factory.mktemp("files")
-
-
-@pytest.fixture(scope="module")
 def server(start_module_server, file_root):
     return start_module_server("--file-root", file_root)
 

@@ -26,13 +26,8 @@ NEEDS = "TABLE_CREATE", "TABLE_WRITE_PROPERTIES", "TABLE_DROP", "NAMESPACE_CREAT
 
 
 @pytest.fixture(scope="module")
-def lake(tmp_path_factory):
-    return tmp_path_factory.mktemp("lake")
-
-
-@pytest.fixture(scope="module")
-def server(start_module_server, lake):
-    return start_module_server("--file-root", lake)
+def server(start_module_server, file_root):
+    return start_module_server("--file-root", file_root)
 
 
 @pytest.fixture(scope="module")
@@ -49,8 +44,8 @@ def admin(server):
 
 
 @pytest.fixture
-def folder(lake):
-    return lake / unique("mirror")
+def folder(file_root):
+    return file_root / unique("mirror")
 
 
 @pytest.fixture
@@ -143,8 +138,8 @@ def test_racing_notifications_share_namespaces_and_leave_the_newest(
         assert mirror.ok("GET", path_of("a.b", f"t{t}"))["metadata-location"] == files[t, 3]
 
 
-def test_a_refused_notification_leaves_no_namespace(mirror, folder, lake, samples):
-    sample, table, outside = samples[0], folder / "t", lake / "outside"
+def test_a_refused_notification_leaves_no_namespace(mirror, folder, file_root, samples):
+    sample, table, outside = samples[0], folder / "t", file_root / "outside"
     taken = write_metadata(sample, folder / "taken")
     mirror.ok(*notification("CREATE", "db.taken", taken))
     create_generic(mirror, "db", "generic")
@@ -168,9 +163,9 @@ def test_a_refused_notification_leaves_no_namespace(mirror, folder, lake, sample
     assert mirror.ok("GET", "namespaces")["namespaces"] == [["db"]]
 
 
-def test_validate_checks_the_location_and_changes_nothing(mirror, folder, lake):
+def test_validate_checks_the_location_and_changes_nothing(mirror, folder, file_root):
     mirror.ok(*notification("VALIDATE", "a.t", f"file://{folder}/t/metadata/unwritten.json"))
-    mirror.refused(403, *notification("VALIDATE", "a.t", f"file://{lake}/t/metadata/v1.json"))
+    mirror.refused(403, *notification("VALIDATE", "a.t", f"file://{file_root}/t/metadata/v1.json"))
     assert mirror.ok("GET", "namespaces")["namespaces"] == []
 
 

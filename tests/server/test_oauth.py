@@ -7,7 +7,7 @@ import time
 import pytest
 import requests
 
-from tests.support.api import Api
+from tests.support.api import Api, claims_of
 from tests.support.tables import eventually
 
 EXCHANGE = "urn:ietf:params:oauth:grant-type:token-exchange"
@@ -28,10 +28,6 @@ def ask(server, form, **options):
 def exchange(server, token, **fields):
     form = {"grant_type": EXCHANGE, "subject_token": token, "subject_token_type": ACCESS_TOKEN}
     return ask(server, form | fields)
-
-
-def claims_of(token):
-    return json.loads(base64.urlsafe_b64decode(token.split(".")[1] + "=="))
 
 
 def status_with(server, token):

@@ -12,7 +12,7 @@ from pyiceberg.catalog.rest import RestCatalog
 from tests.signin.certificates import certificate
 from tests.signin.oidc_provider import Provider
 from tests.support.admin import Admin, management_path
-from tests.support.api import Api
+from tests.support.api import Api, claims_of
 from tests.support.program import kochab
 from tests.support.tables import eventually
 
@@ -46,10 +46,6 @@ def refusal(server, token: str) -> str:
 def encode(part: dict | bytes) -> str:
     data = part if isinstance(part, bytes) else json.dumps(part).encode()
     return base64.urlsafe_b64encode(data).decode().rstrip("=")
-
-
-def claims_of(token: str) -> dict:
-    return json.loads(base64.urlsafe_b64decode(token.split(".")[1] + "=="))
 
 
 def in_other_realm(server) -> Api:

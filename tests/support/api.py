@@ -1,5 +1,7 @@
 """Plain HTTP calls to the catalog, as curl would make them."""
 
+import base64
+import json
 from urllib.parse import quote
 
 import requests
@@ -9,6 +11,11 @@ def path_of(namespace: str, name: str | None = None, kind: str = "tables") -> st
     """The path of a namespace, whose levels are joined by dots, or of a table or view in it."""
     path = "namespaces/" + quote(namespace.replace(".", "\x1f"), safe="")
     return path if name is None else f"{path}/{kind}/{quote(name, safe='')}"
+
+
+def claims_of(token: str) -> dict:
+    """What a bearer token says, unverified."""
+    return json.loads(base64.urlsafe_b64decode(token.split(".")[1] + "=="))
 
 
 class Api:
