@@ -42,8 +42,12 @@ START_TEST(long_history_holds_little_more_than_its_bytes_and_expires_one_by_one)
     }
     commit(&table, updates->str);
     ck_assert_uint_eq(metadata_snapshot_count(table), MANY);
-    ck_assert_uint_gt(metadata_footprint(table), g_bytes_get_size(metadata_json(table)));
-    ck_assert_uint_lt(metadata_footprint(table), g_bytes_get_size(metadata_json(table)) * 5 / 4);
+
+    size_t size = g_bytes_get_size(metadata_json(table));
+    size_t room_for_gzip = size / 4;
+    ck_assert_uint_le(g_bytes_get_size(metadata_gzip(table)->blocks), room_for_gzip);
+    ck_assert_uint_gt(metadata_footprint(table) - room_for_gzip, size);
+    ck_assert_uint_lt(metadata_footprint(table) - room_for_gzip, size * 5 / 4);
 
     g_string_truncate(updates, 0);
     for (int id = 1; id < MANY; id++) {
