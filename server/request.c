@@ -47,6 +47,13 @@ const char *request_query(const Request *request, const char *name)
     return json_get_string(request->query, name);
 }
 
+const char *request_option(const Request *request, const char *name)
+{
+    const char *value = request_query(request, name);
+
+    return value && *value ? value : NULL;
+}
+
 const char *request_header(const Request *request, const char *name)
 {
     return MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);

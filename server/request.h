@@ -39,6 +39,9 @@ const char *request_param(const Request *request, const char *name);
 const char *request_query(const Request *request, const char *name);
 const char *request_header(const Request *request, const char *name);
 
+/* A query parameter that counts as absent if it is empty. */
+const char *request_option(const Request *request, const char *name);
+
 /* A query parameter that is true or false, in any case. It is false if absent. */
 bool request_flag(const Request *request, const char *name, bool *value, GError **error);
 

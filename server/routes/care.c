@@ -10,19 +10,11 @@
 #define USUAL_POINTS 500
 #define MAX_POINTS 5000
 
-/* An empty parameter counts as absent. */
-static const char *given(const Request *request, const char *name)
-{
-    const char *value = request_query(request, name);
-
-    return value && *value ? value : NULL;
-}
-
 /* Leaves `*size` as it is if the parameter is absent, and lowers one that is over `most`. */
 static bool read_size(const Request *request, const char *name, size_t least, size_t most,
                       size_t *size, GError **error)
 {
-    const char *text = given(request, name);
+    const char *text = request_option(request, name);
     guint64 asked = *size;
 
     if (text && !g_ascii_string_to_unsigned(text, 10, least, UINT64_MAX, &asked, NULL))
@@ -34,8 +26,8 @@ static bool read_size(const Request *request, const char *name, size_t least, si
 static Reply *history(Request *request, GError **error)
 {
     Identifier id = identifier_of(request);
-    HistoryQuery query = { given(request, "ref"), given(request, "from"),
-                           given(request, "pageToken"), USUAL_PAGE_SIZE };
+    HistoryQuery query = { request_option(request, "ref"), request_option(request, "from"),
+                           request_option(request, "pageToken"), USUAL_PAGE_SIZE };
 
     if (!read_size(request, "pageSize", 1, MAX_PAGE_SIZE, &query.size, error))
         return NULL;
@@ -49,8 +41,8 @@ static Reply *series(Request *request, GError **error)
 
     if (!read_size(request, "points", 2, MAX_POINTS, &points, error))
         return NULL;
-    return reply_json(200,
-                      history_series(&request->call, &id, given(request, "ref"), points, error));
+    return reply_json(
+        200, history_series(&request->call, &id, request_option(request, "ref"), points, error));
 }
 
 static Reply *roll_back(Request *request, GError **error)
@@ -72,7 +64,7 @@ static Reply *remove_ref(Request *request, GError **error)
     Identifier id = identifier_of(request);
 
     return reply_json(200, refs_remove(&request->call, &id, request_param(request, "ref"),
-                                       given(request, "type"), error));
+                                       request_option(request, "type"), error));
 }
 
 static Reply *health(Request *request, GError **error)
@@ -91,8 +83,8 @@ static Reply *adopt(Request *request, GError **error)
 
 static Reply *list_dropped(Request *request, GError **error)
 {
-    DroppedQuery query = { given(request, "namespace"), given(request, "name"),
-                           given(request, "pageToken"), USUAL_PAGE_SIZE };
+    DroppedQuery query = { request_option(request, "namespace"), request_option(request, "name"),
+                           request_option(request, "pageToken"), USUAL_PAGE_SIZE };
 
     if (!read_size(request, "pageSize", 1, MAX_PAGE_SIZE, &query.size, error))
         return NULL;

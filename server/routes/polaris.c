@@ -24,20 +24,12 @@ static Identifier policy_of(const Request *request)
                          (char *)request_param(request, "policy-name") };
 }
 
-/* An empty parameter counts as absent. */
-static const char *filter_of(const Request *request, const char *name)
-{
-    const char *value = request_query(request, name);
-
-    return value && *value ? value : NULL;
-}
-
 static Reply *list_policies(Request *request, GError **error)
 {
     Paging paging = paging_of(request);
 
     return reply_json(200, policy_list(&request->call, namespace_of(request),
-                                       filter_of(request, "policyType"), &paging, error));
+                                       request_option(request, "policyType"), &paging, error));
 }
 
 static Reply *create_policy(Request *request, GError **error)
@@ -85,9 +77,9 @@ static Reply *detach_policy(Request *request, GError **error)
 
 static Reply *applicable_policies(Request *request, GError **error)
 {
-    return reply_json(200, policies_applicable(&request->call, filter_of(request, "namespace"),
-                                               filter_of(request, "target-name"),
-                                               filter_of(request, "policyType"), error));
+    return reply_json(200, policies_applicable(&request->call, request_option(request, "namespace"),
+                                               request_option(request, "target-name"),
+                                               request_option(request, "policyType"), error));
 }
 
 /* Polaris advertises these with no slash in front, and its Spark client looks for just that. */
