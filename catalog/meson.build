@@ -3,6 +3,8 @@ sources += files(
   'bootstrap.c',
   'call.c',
   'claims/claims.c',
+  'claims/holders.c',
+  'claims/takeover.c',
   'client_config.c',
   'commit/attempt_claims.c',
   'commit/commit.c',

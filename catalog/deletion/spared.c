@@ -1,7 +1,7 @@
 #include "catalog/deletion/spared.h"
 
 #include "base/clock.h"
-#include "catalog/claims/claims.h"
+#include "catalog/claims/holders.h"
 #include "catalog/deletion/path_set.h"
 #include "catalog/jobs/grace.h"
 #include "catalog/metadata_file.h"
