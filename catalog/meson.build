@@ -10,6 +10,7 @@ sources += files(
   'commit/commit.c',
   'commit/queue.c',
   'commit/registration.c',
+  'commit/store.c',
   'create.c',
   'delegation.c',
   'deletion/deleter.c',

@@ -17,10 +17,11 @@ typedef struct {
     Metadata *next;     /* the same as `base` if nothing changes */
     ClaimOrigin origin; /* of the location in `next` */
     bool staged;        /* claim the folders for now, and store nothing else */
-    const char
-        *registered_as; /* if `next` is already in a file: its path, as the client spells it */
-    MetadataFile file;  /* that file; otherwise the commit's new one */
-    GPtrArray *claims;  /* the folders to claim; `prepare` may add ones that `next` does not name */
+
+    const char *registered_as; /* the client's spelling of a file that already holds `next` */
+    MetadataFile file;         /* that file; otherwise the commit's new one */
+
+    GPtrArray *claims; /* the folders to claim; `prepare` may add ones that `next` does not name */
     Takeover takeover;
     json_t *config;     /* members to set in the row's own, if any */
     char *audit_detail; /* for the trail, in place of the new file's name */
@@ -32,6 +33,11 @@ typedef struct {
     Storage *written_to; /* set once that file exists */
     Entity *table;       /* its row after the commit */
 } Attempt;
+
+static inline bool attempt_changes_state(const Attempt *attempt)
+{
+    return attempt->next != attempt->base;
+}
 
 typedef struct Swap Swap;
 

@@ -1,0 +1,12 @@
+/* The database transaction of one try at a commit. Touches no file. */
+#pragma once
+
+#include "catalog/commit/commit.h"
+
+/*
+ * Stores the rows, claims, pointers and audit events of attempts whose files are written, and sets
+ * the `table` of each that is not staged. `answers_state` keeps the only attempt's state as the
+ * answer for an idempotency key. ERR_STALE means that the plan no longer holds.
+ */
+bool store_attempts(Call *call, Swap *swaps, Attempt *attempts, size_t count, bool answers_state,
+                    GError **error);
