@@ -4,6 +4,7 @@ sources += files(
   'avro_value.c',
   'decoded.c',
   'entry_layout.c',
+  'list_counts.c',
   'manifest_list.c',
   'manifest_reader.c',
   'manifest_writer.c',
