@@ -1,5 +1,6 @@
 #include "cli/output.h"
 
+#include "base/dotted.h"
 #include "base/human.h"
 #include "base/log.h"
 
@@ -26,6 +27,12 @@ void print_line(FILE *out, const char *format, ...)
 
     g_autofree char *safe = printable(line);
     fprintf(out, "%s\n", safe);
+}
+
+char *identifier_text(const json_t *identifier)
+{
+    return dotted_format(json_object_get(identifier, "namespace"),
+                         json_get_string(identifier, "name"));
 }
 
 void print_json(const json_t *value)

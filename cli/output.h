@@ -11,6 +11,9 @@ void print_line(FILE *out, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* One line on standard output. */
 void print_json(const json_t *value);
 
+/* A new string: the dotted name of an object with the members "namespace" and "name". */
+char *identifier_text(const json_t *identifier);
+
 /* A table with aligned columns. Cells are added from left to right, row after row. */
 typedef struct Grid Grid;
 

@@ -1,3 +1,4 @@
+/* Whose a table's files are. Kochab deletes none that may be shared. */
 #pragma once
 
 #include "catalog/resolve.h"

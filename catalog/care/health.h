@@ -1,3 +1,4 @@
+/* A table's health: census.h counts, findings.h judges, and cures.h words the cures. */
 #pragma once
 
 #include "catalog/resolve.h"

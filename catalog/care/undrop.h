@@ -1,3 +1,4 @@
+/* Bringing back a table whose undrop window is still open. */
 #pragma once
 
 #include "catalog/call.h"

@@ -15,12 +15,6 @@ json_t *fetch_dropped(Session *session, const json_t *namespace, const char *nam
     return session_list(session, session_call, "dropped-tables", query, "tables", error);
 }
 
-char *identifier_text(const json_t *identifier)
-{
-    return dotted_format(json_object_get(identifier, "namespace"),
-                         json_get_string(identifier, "name"));
-}
-
 /* Of several that had the session's table's name: the one with `id`, or else the newest. */
 static char *choose(Session *session, const char *id, bool newest_will_do, GError **error)
 {

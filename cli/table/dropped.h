@@ -1,3 +1,4 @@
+/* Finding dropped tables, for the verbs here and for `kochab ls`. */
 #pragma once
 
 #include "cli/session.h"
@@ -7,6 +8,3 @@
  * levels, and `name` narrow it unless they are NULL.
  */
 json_t *fetch_dropped(Session *session, const json_t *namespace, const char *name, GError **error);
-
-/* A new string: the dotted name of an object with the members "namespace" and "name". */
-char *identifier_text(const json_t *identifier);

@@ -25,8 +25,7 @@ typedef struct {
     int depth;
     char *root_end_tag;
     XmlDocument *document;
-    GError
-        *error; /* the first one; after it the parser gets no more input, and events are ignored */
+    GError *error; /* the first one, after which input and events are ignored */
 } Reader;
 
 #define refuse(reader, ...) ((void)((reader)->error || fail(&(reader)->error, __VA_ARGS__)))
