@@ -13,7 +13,6 @@ typedef struct {
 } Identity;
 
 void identity_clear(Identity *identity);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Identity, identity_clear)
 
 /* A new string, to be stored with its realm. */
 char *token_key_generate(void);

@@ -22,7 +22,6 @@ void access_cache_free(AccessCache *cache);
 Access *access_get(AccessCache *cache, Db *db, DbConn *conn, int64_t principal_id, int64_t epoch,
                    GError **error);
 void access_unref(Access *access);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Access, access_unref)
 
 /* Fails with ERR_UNAUTHORIZED if the scope names a role that the principal does not hold. */
 bool access_check_scope(const Access *access, const Scope *scope, GError **error);

@@ -55,7 +55,7 @@ Resolved *resolve(Call *call, DbConn *conn, const char *namespace, EntityKind ki
         DB_PARAMS(db_int(call->realm->entity->id), db_text(call->catalog_name), db_text(namespace),
                   db_text(kinds[kind].name_class), db_text(name));
     g_autoptr(DbRows) rows = conn ? db_query_with(conn, resolve_sql, params, error)
-                                  : db_read_with(call->service->db, resolve_sql, params, error);
+                                  : db_read(call->service->db, resolve_sql, params, error);
     if (!rows)
         return NULL;
     if (db_row_count(rows) == 0)

@@ -272,7 +272,7 @@ DbRows *db_query_with(DbConn *conn, const char *sql, const DbParam *params, GErr
     return db_send_queue(conn, error) ? rows : NULL;
 }
 
-DbRows *db_read_with(Db *db, const char *sql, const DbParam *params, GError **error)
+DbRows *db_read(Db *db, const char *sql, const DbParam *params, GError **error)
 {
     return shared_reads_run(db->reads, sql, params, error);
 }

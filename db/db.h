@@ -93,12 +93,6 @@ static inline DbParam db_text(const char *text)
 /* Runs a statement now. Each distinct text stays prepared, so there must be few of them. */
 #define db_query(conn, error, sql, ...) db_query_with(conn, sql, DB_PARAMS(__VA_ARGS__), error)
 
-/*
- * The same for a short SELECT, by a thread that holds no connection. Reads that wait at the same
- * time share a round trip, and equal ones their rows. Each sees all that was committed before it.
- */
-#define db_read(db, error, sql, ...) db_read_with(db, sql, DB_PARAMS(__VA_ARGS__), error)
-
 /* Queues a write. The text and the values are copied. */
 #define db_write(txn, sql, ...) db_write_with(txn, sql, DB_PARAMS(__VA_ARGS__))
 
@@ -109,11 +103,16 @@ static inline DbParam db_text(const char *text)
 #define db_expect(txn, code, sql, ...) db_expect_with(txn, code, sql, DB_PARAMS(__VA_ARGS__))
 
 /* The same, with an array that ends in DB_END. */
-DbRows *db_read_with(Db *db, const char *sql, const DbParam *params, GError **error);
 DbRows *db_query_with(DbConn *conn, const char *sql, const DbParam *params, GError **error);
 void db_write_with(DbConn *txn, const char *sql, const DbParam *params);
 void db_guard_with(DbConn *txn, ErrorCode code, const char *sql, const DbParam *params);
 void db_expect_with(DbConn *txn, ErrorCode code, const char *sql, const DbParam *params);
+
+/*
+ * Runs a short SELECT now, for a thread that holds no connection. Reads that wait at the same time
+ * share a round trip, and equal ones their rows. Each sees all that was committed before it.
+ */
+DbRows *db_read(Db *db, const char *sql, const DbParam *params, GError **error);
 
 /*
  * Runs a query of any size, and gives `visit` a few rows at a time until it fails. `conn` is in a

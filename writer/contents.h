@@ -18,7 +18,6 @@ typedef struct {
 
 Contents *contents_new(void);
 void contents_free(Contents *contents);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Contents, contents_free)
 
 /*
  * Catches up with `table`, reading only the data files that it has not seen. `with_text` asks for

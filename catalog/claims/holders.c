@@ -122,7 +122,7 @@ bool claims_find_vacant(Db *db, const Entity *namespace, const Location *folder,
                         GError **error)
 {
     g_auto(Query) query = vacancy(namespace, folder);
-    g_autoptr(DbRows) rows = db_read_with(db, query.sql->str, params_of(&query), error);
+    g_autoptr(DbRows) rows = db_read(db, query.sql->str, params_of(&query), error);
 
     *vacant = rows && db_row_count(rows) > 0;
     return rows != NULL;

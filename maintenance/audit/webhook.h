@@ -13,7 +13,6 @@ typedef struct Webhook Webhook;
 /* A database's first webhook starts with the next change; a later one goes on from the last. */
 Webhook *webhook_new(Db *db, const char *url, const char *secret, GError **error);
 void webhook_free(Webhook *webhook);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Webhook, webhook_free)
 
 /* Sends for a few seconds at most, and says if there is `more`. A failed change is sent next. */
 bool webhook_deliver(Webhook *webhook, const atomic_bool *stopping, bool *more, GError **error);

@@ -9,7 +9,6 @@ typedef struct Aws Aws;
 
 Aws *aws_new(void);
 void aws_free(Aws *aws);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Aws, aws_free)
 
 KeyCache *aws_key_cache(Aws *aws);
 
