@@ -41,6 +41,7 @@ class Scene:
         self.catalog = unique("scene")
         self.folder = f"file://{server.folder}/files/{self.catalog}"
         self.metadata_file = f"{self.folder}/ns/t/metadata/missing.metadata.json"
+        self.plan_id = "missing"
         self.route = route
         self.api = Api(server.url, token, self.catalog)
 
@@ -60,6 +61,8 @@ class Scene:
         calls.create_generic(self.api, "ns", "g")
         calls.attach(self.api, calls.create_policy(self.api, "ns", "p"))
         tables.create_table(self.api, "ns", "t")
+        if "{plan-id}" in self.route.path:
+            self.plan_id = self.api.ok("POST", path_of("ns", "t") + "/plan", {})["plan-id"]
         if "/register" in self.route.path:
             kind = "views" if self.route.path.endswith("-view") else "tables"
             create = tables.create_view if kind == "views" else tables.create_table
@@ -69,6 +72,7 @@ class Scene:
     def path_parameters(self) -> dict:
         names = {"namespace": "ns", "table": "t", "view": "v", "generic-table": "g"}
         names |= {"policy-name": "p", "prefix": self.catalog, "catalogName": self.catalog}
+        names["plan-id"] = self.plan_id
         roles = ["principalName", "principalRoleName", "catalogRoleName"]
         return names | dict.fromkeys(roles, self.user.name)
 
