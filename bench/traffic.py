@@ -143,11 +143,12 @@ def wrk(url: str, headers: Mapping[str, str], clients: int, seconds: float, size
     )
 
 
-def warm_up(measure: Measure, window: float) -> None:
-    """Runs until a window of so many seconds is at most 3% faster than the one before it."""
-    previous, rate = 0.0, measure(window).rate
-    while rate > 1.03 * previous:
-        previous, rate = rate, measure(window).rate
+def warm_up(measure: Measure, window: float, flat: int) -> list[float]:
+    """Runs until `flat` windows in a row gain under 5% on the best before them. Gives all rates."""
+    rates = [measure(window).rate for _ in range(flat + 1)]
+    while max(rates[-flat:]) > 1.05 * max(rates[:-flat]):
+        rates.append(measure(window).rate)
+    return rates
 
 
 def middle_of_three(measure: Measure, seconds: float) -> Result:

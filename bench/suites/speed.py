@@ -19,6 +19,8 @@ from bench.workloads import LARGE, SCHEMA, SMALL, Namespace, Table, append
 
 # A JVM compiles for a minute or so, and in a shorter window noise would hide its gains.
 JVM_WINDOW_SECONDS = 10
+# The first workload has the most to compile: the code that all requests share.
+FIRST_FLAT_WINDOWS, FLAT_WINDOWS = 4, 2
 
 
 @dataclass
@@ -133,9 +135,11 @@ def measure(
         figures = Figures(start_seconds=peer.start_seconds)
         for key in options.only:
             workload = WORKLOADS[key]
-            warm_up(partial(workload.run, tables), window)
+            flat = FLAT_WINDOWS if figures.results else FIRST_FLAT_WINDOWS
+            rates = warm_up(partial(workload.run, tables), window, flat)
             figures.results[key] = middle_of_three(partial(workload.run, tables), options.seconds)
-            progress(f"{name}, {key}: {figure(figures.results[key].rate)}/s")
+            warming = " ".join(map(figure, rates))
+            progress(f"{name}, {key}: {figure(figures.results[key].rate)}/s, after {warming}")
             if floor_bucket and workload.floor:
                 writers, table = workload.floor
                 puts = partial(bare_puts, floor_bucket, tables.file_size(table(tables)), writers)
