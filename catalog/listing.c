@@ -59,6 +59,24 @@ static json_t *page_to_json(const DbRows *rows, size_t size, const char *namespa
                      "next-page-token", next);
 }
 
+#define NAMES_AFTER                                                                                \
+    "SELECT name FROM entity WHERE parent_id = $1 AND name_class = $2 AND name > $3 AND kind = $4"
+
+/* The usual query names no column outside entity_listing, so that it need not visit the rows. */
+static DbRows *read_names(DbConn *conn, const Entity *parent, EntityKind kind, const json_t *config,
+                          const char *after, int64_t limit, GError **error)
+{
+    if (!config)
+        return db_query(conn, error, NAMES_AFTER " ORDER BY name LIMIT $5", db_int(parent->id),
+                        db_text(kinds[kind].name_class), db_text(after), db_text(kinds[kind].name),
+                        db_int(limit));
+
+    g_autofree char *wanted = json_text(config);
+    return db_query(conn, error, NAMES_AFTER " AND config = $6 ORDER BY name LIMIT $5",
+                    db_int(parent->id), db_text(kinds[kind].name_class), db_text(after),
+                    db_text(kinds[kind].name), db_int(limit), db_text(wanted));
+}
+
 json_t *list_children_with(Call *call, const char *namespace, EntityKind kind, const json_t *config,
                            const Paging *paging, GError **error)
 {
@@ -79,14 +97,9 @@ json_t *list_children_with(Call *call, const char *namespace, EntityKind kind, c
     if (!after || !read_size(at->warehouse, paging, &size, error))
         return NULL;
 
-    g_autofree char *wanted = config ? json_text(config) : NULL;
     /* One row more than the page tells whether another page follows. */
     g_autoptr(DbRows) rows =
-        db_query(conn, error,
-                 "SELECT name FROM entity WHERE parent_id = $1 AND name_class = $2 AND name > $3"
-                 " AND kind = $4 AND ($6 IS NULL OR config = $6) ORDER BY name LIMIT $5",
-                 db_int(resolved_parent(at)->id), db_text(kinds[kind].name_class), db_text(after),
-                 db_text(kinds[kind].name), db_int((int64_t)size + 1), db_text(wanted));
+        read_names(conn, resolved_parent(at), kind, config, after, (int64_t)size + 1, error);
     return rows ? page_to_json(rows, size, namespace, kind) : NULL;
 }
 

@@ -37,6 +37,8 @@ static const char *const first_schema[] = {
     " dropped_from TEXT," /* the namespace's name */
     " undrop_until_ms BIGINT,"
     " UNIQUE (parent_id, name_class, name))",
+    /* It begins as the unique key does, so a plan that takes one for the other is as quick. */
+    "CREATE INDEX entity_listing ON entity (parent_id, name_class, name, kind)",
     "CREATE INDEX entity_by_catalog ON entity (catalog_id, kind, name, id)",
     "CREATE INDEX entity_by_drop ON entity (catalog_id, dropped_ms, id)"
     " WHERE dropped_ms IS NOT NULL",
