@@ -3,9 +3,17 @@
 
 #include "base/name_rules.h"
 
-/* SQL that is true if the one namespace lies anywhere below the other. */
-#define NAMESPACE_BELOW(inner, outer)                                                              \
-    "substr(" inner ", 1, length(" outer ") + 1) = " outer " || '" LEVEL_SEPARATOR "'"
+/*
+ * SQL that filters two columns by two parameters, each of which may be NULL for any. With no name,
+ * the namespaces below the one given match too.
+ */
+/* clang-format off */
+#define MATCHES_NAMES(namespace_column, name_column, namespace, name) \
+    "(" name " IS NULL OR " name_column " = " name ")" \
+    " AND (" namespace " IS NULL OR " namespace_column " = " namespace \
+    " OR (" name " IS NULL AND substr(" namespace_column ", 1, length(" namespace ") + 1)" \
+    " = " namespace " || '" LEVEL_SEPARATOR "'))"
+/* clang-format on */
 
 typedef struct {
     char *namespace;

@@ -111,15 +111,13 @@ static bool narrow(DbConn *conn, Search *search, bool *more, GError **error)
 /* Gives one row above the limit, if there is one. */
 static DbRows *find_events(const Call *call, DbConn *conn, const Search *search, GError **error)
 {
+#define NAMES_MATCH MATCHES_NAMES("namespace_name", "entity_name", "$11", "$12")
 #define MATCHING(order)                                                                            \
     "SELECT " AUDIT_COLUMNS " FROM audit WHERE id BETWEEN $1 AND $2 AND realm_id = $3"             \
     " AND at_ms >= $4 AND at_ms < $5 AND ($6 IS NULL OR kind = $6)"                                \
     " AND ($7 IS NULL OR operation = $7) AND ($8 IS NULL OR principal = $8)"                       \
     " AND ($9 IS NULL OR request_id = $9) AND ($10 IS NULL OR catalog_name = $10)"                 \
-    " AND ($12 IS NULL OR entity_name = $12) AND ($11 IS NULL OR namespace_name = $11"             \
-    " OR ($12 IS NULL AND " NAMESPACE_BELOW("namespace_name", "$11") "))"                          \
-                                                                     " ORDER BY id " order         \
-                                                                     " LIMIT $13"
+    " AND " NAMES_MATCH " ORDER BY id " order " LIMIT $13"
     return db_query(conn, error, search->oldest_first ? MATCHING("ASC") : MATCHING("DESC"),
                     db_int(search->low), db_int(search->high), db_int(call->realm->entity->id),
                     db_int(search->since_ms), db_int(search->until_ms),

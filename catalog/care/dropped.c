@@ -52,6 +52,8 @@ static json_t *page_of(const Call *call, const DbRows *rows, size_t size, GError
     return g_steal_pointer(&page);
 }
 
+#define NAMES_MATCH MATCHES_NAMES("e.dropped_from", "e.name", "$5", "$6")
+
 json_t *dropped_list(Call *call, const DroppedQuery *query, GError **error)
 {
     g_autoptr(DbConn) conn = db_connect(call->service->db, error);
@@ -64,13 +66,9 @@ json_t *dropped_list(Call *call, const DroppedQuery *query, GError **error)
 
     g_autoptr(DbRows) rows =
         db_query(conn, error,
-                 SELECT_DROPPED
-                 " AND (e.dropped_ms, e.id) <= ($2, $3) AND e.undrop_until_ms > $4"
-                 " AND coalesce(job.attempts, 0) = 0 AND ($6 IS NULL OR e.name = $6)"
-                 " AND ($5 IS NULL OR e.dropped_from = $5"
-                 " OR ($6 IS NULL AND " NAMESPACE_BELOW(
-                     "e.dropped_from", "$5") "))"
-                                             " ORDER BY e.dropped_ms DESC, e.id DESC LIMIT $7",
+                 SELECT_DROPPED " AND (e.dropped_ms, e.id) <= ($2, $3) AND e.undrop_until_ms > $4"
+                                " AND coalesce(job.attempts, 0) = 0 AND " NAMES_MATCH
+                                " ORDER BY e.dropped_ms DESC, e.id DESC LIMIT $7",
                  db_int(at->warehouse->entity->id), db_int(first.ms), db_int(first.id),
                  db_int(clock_now_ms()), db_text(query->namespace), db_text(query->name),
                  db_int((int64_t)query->size + 1));
