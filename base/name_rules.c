@@ -5,6 +5,14 @@
 #define MAX_NAMESPACE_LEVELS 32
 #define RESERVED_PREFIX "system$"
 
+static bool has_control_character(const char *name)
+{
+    for (const char *c = name; *c; c = g_utf8_next_char(c))
+        if (g_unichar_iscntrl(g_utf8_get_char(c)))
+            return true;
+    return false;
+}
+
 /* Polaris's rules. They keep a name usable as a path segment, in a URL and in storage. */
 static const char *name_fault(const char *name)
 {
@@ -16,9 +24,8 @@ static const char *name_fault(const char *name)
         return "it is longer than " G_STRINGIFY(MAX_NAME_CHARACTERS) " characters";
     if (strpbrk(name, "/\\:*?\"<>|#+`"))
         return "it holds one of / \\ : * ? \" < > | # + `";
-    for (const char *c = name; *c; c = g_utf8_next_char(c))
-        if (g_unichar_iscntrl(g_utf8_get_char(c)))
-            return "it holds a control character";
+    if (has_control_character(name))
+        return "it holds a control character";
     if (g_unichar_isspace(g_utf8_get_char(name)) ||
         g_unichar_isspace(g_utf8_get_char(g_utf8_prev_char(name + strlen(name)))))
         return "it starts or ends with whitespace";
@@ -55,9 +62,8 @@ static const char *managed_name_fault(const char *name)
     if (g_ascii_strncasecmp(name + strspn(name, " "), RESERVED_PREFIX, strlen(RESERVED_PREFIX)) ==
         0)
         return "not start with " RESERVED_PREFIX;
-    for (const char *c = name; *c; c = g_utf8_next_char(c))
-        if (g_unichar_iscntrl(g_utf8_get_char(c)))
-            return "hold no control character";
+    if (has_control_character(name))
+        return "hold no control character";
     return NULL;
 }
 

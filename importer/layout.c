@@ -1,5 +1,6 @@
 #include "importer/layout.h"
 
+#include "base/text.h"
 #include "importer/compare.h"
 #include "importer/warehouse_roots.h"
 
@@ -269,5 +270,5 @@ bool layout_allows_overlap(const json_t *settings)
     const char *value =
         json_get_string(properties, OVERLAPPING) ?: json_get_string(properties, OLD_OVERLAPPING);
 
-    return value && g_ascii_strcasecmp(value, "true") == 0;
+    return text_is_true(value);
 }
