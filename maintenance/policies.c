@@ -37,14 +37,14 @@ static bool copy_setting(const json_t *config, const char *key, int64_t unit, js
  * `config` may hold settings for other programs, but one that we do not know may also be a misspelt
  * limit. So with any such, no default decides what is deleted.
  */
-static bool check_understood(const json_t *config, const char *const *known, bool complete,
-                             const char *limits, GError **error)
+static bool check_understood(const json_t *config, const char *const *known, const char *limits,
+                             GError **error)
 {
     const char *key;
     json_t *value;
 
     json_object_foreach ((json_t *)config, key, value)
-        if (!complete && !g_strv_contains(known, key))
+        if (!g_strv_contains(known, key))
             return fail(
                 error, ERR_VALIDATION,
                 "The policy's config has the unknown setting \"%s\"; remove it, or state %s", key,
@@ -59,8 +59,8 @@ static bool read_expiry(const json_t *content, json_t *options, GError **error)
     bool complete =
         json_object_get(config, MIN_SNAPSHOTS) && json_object_get(config, MAX_SNAPSHOT_AGE);
 
-    return check_understood(config, known, complete, MIN_SNAPSHOTS " and " MAX_SNAPSHOT_AGE,
-                            error) &&
+    return (complete ||
+            check_understood(config, known, MIN_SNAPSHOTS " and " MAX_SNAPSHOT_AGE, error)) &&
            copy_setting(config, MIN_SNAPSHOTS, 1, options, "keep", error) &&
            copy_setting(config, MAX_SNAPSHOT_AGE, DAY_MS, options, "older-than-ms", error) &&
            copy_setting(config, MAX_REF_AGE, DAY_MS, options, "max-ref-age-ms", error);
@@ -77,8 +77,9 @@ static bool read_orphans(const json_t *content, json_t *options, GError **error)
             json_integer(MAX(json_integer_value(days) * DAY_MS, MIN_ORPHAN_AGE_MS)));
     if (locations)
         json_object_set(options, "locations", locations);
-    return check_understood(json_object_get(content, "config"), (const char *const[]){ NULL },
-                            json_is_integer(days), MAX_ORPHAN_AGE " outside config", error);
+    return json_is_integer(days) ||
+           check_understood(json_object_get(content, "config"), (const char *const[]){ NULL },
+                            MAX_ORPHAN_AGE " outside config", error);
 }
 
 typedef struct {
