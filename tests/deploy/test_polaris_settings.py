@@ -111,7 +111,7 @@ def test_a_request_outlasts_refused_connections_if_retries_are_set(
     with ThreadPoolExecutor() as pool:
         request = pool.submit(admin.ok, "GET", "catalogs")
         refused = f'role "{user}" is not permitted to log in'
-        eventually(lambda: (postgres.folder / "log").read_text().count(refused) >= 8)
+        eventually(lambda: postgres.log().count(refused) >= 8)
         postgres.sql(postgres.url("postgres"), f"ALTER ROLE {user} LOGIN")
         assert request.result() == {"catalogs": []}
 
